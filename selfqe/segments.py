@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from selfqe.spans import Span
 
 # For a source or a translation. The longest paragraphs of real documents have a few thousand.
@@ -40,8 +42,11 @@ class Segment:
     origin: object = field(default=None, compare=False, repr=False)
 
 
-class Word(NamedTuple):
-    """A word of the user's text, `text[start:end]`, or an empty gap between two words."""
+class Word(Struct, frozen=True, gc=False):
+    """A word of the user's text, `text[start:end]`, or an empty gap between two words.
+
+    There are dozens for each segment, so they are made, and written as JSON, in C.
+    """
 
     text: str
     start: int

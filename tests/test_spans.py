@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfqe.encoding.words import gap_spans, word_spans
+from selfqe.encoding.words import locate_words, word_spans
 from selfqe.spans import (
     IOB_TAGS,
     SEVERITIES,
@@ -110,7 +110,8 @@ def test_tags_survive_the_trip_through_spans(text, data):
     bad_gaps = [data.draw(st.booleans()) for _ in range(len(words) + 1)]
     spans = spans_from_tags(bad_words, bad_gaps, words)
     assert tags_from_spans(spans, words) == (bad_words, bad_gaps)
-    assert {span[:2] for span in spans if span.start == span.end} <= set(gap_spans(words))
+    gaps = locate_words(text).gaps.spans
+    assert {span[:2] for span in spans if span.start == span.end} <= set(gaps)
 
 
 @seeded

@@ -4,8 +4,9 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
-from itertools import islice
 from pathlib import Path
+
+from more_itertools import chunked
 
 from selfqe.data.custom import with_log_probs
 from selfqe.data.documents import read_documents
@@ -105,11 +106,11 @@ class Input:
         from selfqe.labelling.features import TranslatorChoice
         from selfqe.labelling.shards import SHARD
 
-        flags, segments = self.flags, iter(self._read())
+        flags = self.flags
         translator = TranslatorChoice(
             flags.translator, flags.translator_prefix, flags.source_language, flags.target_language
         )
-        while shard := list(islice(segments, SHARD)):
+        for shard in chunked(self._read(), SHARD):
             yield from translator.add_features(shard, features)
 
 

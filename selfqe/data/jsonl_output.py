@@ -3,11 +3,13 @@
 import json
 from typing import Any
 
-from selfqe.segments import Assessment, Word
+import msgspec
+
+from selfqe.segments import Assessment
 
 # JSON allows these unescaped, but many programs would split the line at them.
 _LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_encode = msgspec.json.Encoder().encode
 
 
 def json_line(assessment: Assessment) -> str:
@@ -20,23 +22,19 @@ def json_line(assessment: Assessment) -> str:
         fields["document"] = segment.document
     if assessment.document_mqm is not None:
         fields["document_mqm"] = assessment.document_mqm
-    fields["words"] = _words(assessment.words)
+    fields["words"] = assessment.words
     if assessment.gaps:
-        fields["gaps"] = _words(assessment.gaps)
+        fields["gaps"] = assessment.gaps
     if assessment.source_words:
-        fields["source_words"] = _words(assessment.source_words)
+        fields["source_words"] = assessment.source_words
     if assessment.spans:
         fields["spans"] = [span._asdict() for span in assessment.spans]
     if assessment.issues:
         fields["issues"] = [issue._asdict() for issue in assessment.issues]
-    line = _encode(fields)
+    try:
+        line = _encode(fields).decode()
+    except UnicodeEncodeError:  # a lone surrogate, which JSON input can carry, needs an escape
+        return json.dumps(fields, default=msgspec.structs.asdict)
     for character, escape in _LINE_BREAKS.items():
         line = line.replace(character, escape)
     return line
-
-
-def _words(words: list[Word]) -> list[dict[str, Any]]:
-    return [
-        {"text": text, "start": start, "end": end, "score": score, "tag": tag}
-        for text, start, end, score, tag in words
-    ]

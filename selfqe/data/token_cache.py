@@ -87,7 +87,8 @@ class _Builder:
                 stack.enter_context(closing(RaggedWriter(folder / name, dtype)))
                 for name, dtype in files
             ]
-            for segment in progress(corpus.read(), "Tokenising", unit="pair"):
+            doing = "Labelling" if self.cleaning.labelled else "Tokenising"
+            for segment in progress(corpus.read(), doing, unit="pair"):
                 if pair := self._admit(segment):
                     for writer, row in zip(writers, (*pair, *self._values(segment)), strict=True):
                         writer.append(row)

@@ -6,14 +6,15 @@ as `~id`, a negative number. Word boundaries thus survive slicing, joining and c
 
 import unicodedata
 from array import array
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selfqe.encoding.words import chunks, spans_in_chunk, split_words
+from selfqe.encoding.memo import Memo
+from selfqe.encoding.words import chunks, split_words, words_in_chunk
 from selfqe.errors import InputError
 from selfqe.files import fingerprint
 from selfqe.segments import Segment
@@ -27,7 +28,6 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("‐‑‒–—―−", "-")
     | {"…": "..."}
 )
-_REMEMBERED = 1 << 18
 _SAMPLED, _FEWEST_WORDS = 500, 20  # characters of each text, and words in all, to judge a script by
 
 
@@ -84,11 +84,10 @@ class PairEncoder:
         self._marks_spaces = "Metaspace" in repr(self._backend.pre_tokenizer)
         self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._longest_word = self.layout.max_tokens // 8  # so that any word fits in a window
-        self._word = lru_cache(_REMEMBERED)(self._encode_word)
-        self._chunk: dict[bool, Callable[[str], bytes]] = {  # by `pretokenized`
-            True: partial(self._word, after_space=True),
-            False: lru_cache(_REMEMBERED)(self._encode_raw_chunk),
-        }
+        self._spaced, self._attached = (
+            Memo(partial(self._encode_word, after_space=each)) for each in (True, False)
+        )
+        self._raw_chunks = Memo(self._encode_raw_chunk)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,7 +100,8 @@ class PairEncoder:
         )
 
     def encode_text(self, text: str, pretokenized: bool) -> Pieces:
-        encoded = map(self._chunk[pretokenized], chunks(text, pretokenized))
+        known = self._spaced if pretokenized else self._raw_chunks
+        encoded = map(known.__getitem__, chunks(text, pretokenized))
         return np.frombuffer(b"".join(encoded), np.int32)
 
     def check_readable(self, segments: Sequence[Segment]) -> None:
@@ -119,8 +119,8 @@ class PairEncoder:
 
     def _encode_raw_chunk(self, chunk: str) -> bytes:
         return b"".join(
-            self._word(chunk[start:end].translate(_PLAIN), after_space=place == 0)
-            for place, (start, end) in enumerate(spans_in_chunk(chunk))
+            (self._attached if place else self._spaced)[word.translate(_PLAIN)]
+            for place, word in enumerate(words_in_chunk(chunk))
         )
 
     def _encode_word(self, word: str, after_space: bool) -> bytes:

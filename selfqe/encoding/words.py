@@ -1,10 +1,12 @@
 """What a word is. Words never contain whitespace, so text is taken a chunk at a time."""
 
-from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 import regex
 
 from selfqe.encoding.markup import blank_markup
+from selfqe.encoding.memo import Memo
 
 # Line-breaking class SA is Thai, Lao, Khmer, Burmese and their kin; CJ has the long-vowel mark.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}\p{Line_Break=CJ}"
@@ -15,36 +17,47 @@ _VISIBLE_CHARACTER = r"(?![\p{Cf}\p{Cc}])\X"
 _WORD = regex.compile(rf"{_RUN}(?:(?:{_INSIDE}){_RUN})*|{_VISIBLE_CHARACTER}", regex.VERSION1)
 
 
+class Located(NamedTuple):
+    """Words or gaps, and where each lies in its text."""
+
+    texts: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        return list(zip(self.starts, self.ends, strict=True))
+
+    @property
+    def gaps(self) -> "Located":
+        """The n + 1 empty places around n words: before the first, then after each."""
+        places = [self.starts[0] if self.starts else 0, *self.ends]
+        return Located([""] * len(places), places, places)
+
+
 def chunks(text: str, pretokenized: bool) -> list[str]:
     """The stretches of a text between whitespace and, in raw text, markup."""
     return (text if pretokenized else blank_markup(text)).split()
 
 
-@lru_cache(maxsize=1 << 16)
-def spans_in_chunk(chunk: str) -> tuple[tuple[int, int], ...]:
-    """The start and end of each word in one chunk of raw text."""
-    return tuple(match.span() for match in _WORD.finditer(chunk))
+words_in_chunk = Memo(lambda chunk: tuple(_WORD.findall(chunk))).__getitem__  # of raw text
+
+
+def split_words(text: str, pretokenized: bool = False) -> list[str]:
+    parts = chunks(text, pretokenized)
+    return parts if pretokenized else list(chain.from_iterable(map(words_in_chunk, parts)))
+
+
+def locate_words(text: str, pretokenized: bool = False) -> Located:
+    # Only invisible characters lie between two words, so the next match is the word itself.
+    find = (text if pretokenized else blank_markup(text)).index
+    words, starts, ends, end = split_words(text, pretokenized), [], [], 0
+    for word in words:
+        starts.append(start := find(word, end))
+        ends.append(end := start + len(word))
+    return Located(words, starts, ends)
 
 
 def word_spans(text: str, pretokenized: bool = False) -> list[tuple[int, int]]:
     """The start and end of each word in `text`."""
-    visible = text if pretokenized else blank_markup(text)
-    spans, end = [], 0
-    for chunk in visible.split():
-        start = visible.index(chunk, end)
-        end = start + len(chunk)
-        if pretokenized:
-            spans.append((start, end))
-        else:
-            spans += [(start + first, start + last) for first, last in spans_in_chunk(chunk)]
-    return spans
-
-
-def split_words(text: str, pretokenized: bool = False) -> list[str]:
-    return [text[start:end] for start, end in word_spans(text, pretokenized)]
-
-
-def gap_spans(words: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The n + 1 empty spans around n words: before the first, then after each."""
-    first = words[0][0] if words else 0
-    return [(first, first), *((end, end) for _, end in words)]
+    return locate_words(text, pretokenized).spans

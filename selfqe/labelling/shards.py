@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from more_itertools import chunked
 
 from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus
 from selfqe.data.stored import store_segments, stored_segments
-from selfqe.progress import progress
 from selfqe.segments import Segment
 
 SHARD = 1024
@@ -18,17 +18,16 @@ VERSION = 1  # raise it with any change to the labels, faults or features that t
 Work = Callable[[list[Segment]], Iterable[Segment]]
 
 
-def worked_on(corpus: Corpus, doing: str, recipe: Any, work: Work, **changes: Any) -> Corpus:
+def worked_on(corpus: Corpus, step: str, recipe: Any, work: Work, **changes: Any) -> Corpus:
     """The corpus after `work`, which `recipe` must describe fully."""
 
     def store(shard: list[Segment], folder: Path) -> None:
         store_segments(folder / "segments.jsonl", work(shard))
 
     def read() -> Iterator[Segment]:
-        segments = iter(progress(corpus.read(), doing))
-        for number, shard in enumerate(iter(lambda: list(islice(segments, SHARD)), [])):
+        for number, shard in enumerate(chunked(corpus.read(), SHARD)):
             folder = made_once("labels", f"{result.fingerprint}-{number}", partial(store, shard))
             yield from stored_segments(folder / "segments.jsonl")
 
-    result = corpus.derive([VERSION, doing, recipe], read, **changes)
+    result = corpus.derive([VERSION, step, recipe], read, **changes)
     return result

@@ -1,10 +1,11 @@
 """From a model's numbers to assessments of the user's text."""
 
 from collections.abc import Mapping
+from itertools import repeat
 
 from numpy.typing import NDArray
 
-from selfqe.encoding.words import gap_spans, word_spans
+from selfqe.encoding.words import Located, locate_words, split_words
 from selfqe.scales import SCALES
 from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Assessment, Segment, Word
@@ -13,28 +14,25 @@ from selfqe.spans import Span, spans_from_iob, spans_from_tags
 
 def settle_wordless(segment: Segment, prediction: Prediction) -> Prediction:
     """A translation without words is worthless, unless it is markup for a source of markup."""
-    if segment.translation[:1].isalnum() or word_spans(segment.translation, segment.pretokenized):
+    if segment.translation[:1].isalnum() or split_words(segment.translation, segment.pretokenized):
         return prediction
-    if segment.translation.strip() and not word_spans(segment.source, segment.pretokenized):
+    if segment.translation.strip() and not split_words(segment.source, segment.pretokenized):
         return Prediction(1.0, prediction.tags, {k: SCALES[k].best for k in prediction.values})
     return Prediction(0.0, prediction.tags, {k: SCALES[k].worst for k in prediction.values})
 
 
 def assess(segment: Segment, prediction: Prediction, thresholds: Mapping[str, float]) -> Assessment:
     result = Assessment(segment, prediction.score, predictions=prediction.values)
-    text, tags = segment.translation, prediction.tags
-    offsets = word_spans(text, segment.pretokenized)
+    words, tags = locate_words(segment.translation, segment.pretokenized), prediction.tags
     if "words" in tags:
-        result.words = _words(text, offsets, tags["words"], _for_words(thresholds, segment))
+        result.words = _scored(words, tags["words"], _for_words(thresholds, segment))
     if "gaps" in tags:
-        result.gaps = _words(text, gap_spans(offsets), tags["gaps"], thresholds.get("gaps"))
+        result.gaps = _scored(words.gaps, tags["gaps"], thresholds.get("gaps"))
     if "source" in tags:
-        spans = word_spans(segment.source, segment.pretokenized)
-        result.source_words = _words(
-            segment.source, spans, tags["source"], thresholds.get("source")
-        )
+        source = locate_words(segment.source, segment.pretokenized)
+        result.source_words = _scored(source, tags["source"], thresholds.get("source"))
     if "words" in tags and (prediction.iob is not None or segment.document is not None):
-        result.spans = _spans(result, prediction.iob, offsets)
+        result.spans = _spans(result, prediction.iob, words.spans)
     return result
 
 
@@ -61,16 +59,9 @@ def _for_words(thresholds: Mapping[str, float], segment: Segment) -> float | Non
     return thresholds.get("words")
 
 
-def _words(
-    text: str, offsets: list[tuple[int, int]], scores: NDArray, threshold: float | None
-) -> list[Word]:
-    return [
-        Word(
-            text[start:end],
-            start,
-            end,
-            score,
-            None if threshold is None else "BAD" if score <= threshold else "OK",
-        )
-        for (start, end), score in zip(offsets, scores.tolist(), strict=True)
-    ]
+def _scored(words: Located, scores: NDArray, threshold: float | None) -> list[Word]:
+    values = scores.tolist()
+    assert len(values) == len(words.texts)
+    if threshold is None:
+        return list(map(Word, *words, values, repeat(None)))
+    return list(map(Word, *words, values, ["BAD" if x <= threshold else "OK" for x in values]))

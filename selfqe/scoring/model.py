@@ -4,8 +4,9 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
+
+from more_itertools import chunked
 
 from selfqe.errors import InputError, ModelError
 from selfqe.files import whole_folder
@@ -84,8 +85,7 @@ class Model:
                 yield segment, settle_wordless(segment, prediction)
 
     def _chunks(self, segments: Iterable[Segment], size: int) -> Iterator[list[Segment]]:
-        stream = map(_checked, segments)
-        for number, chunk in enumerate(iter(lambda: list(islice(stream, size)), [])):
+        for number, chunk in enumerate(chunked(map(_checked, segments), size)):
             for encoder in self.scorer.encoders if number == 0 else ():
                 encoder.check_readable(chunk[:_CHUNK])
             yield chunk

@@ -15,6 +15,7 @@ from selfqe.labelling.features import TranslatorChoice, with_features
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.pretrained import locate
+from selfqe.progress import progress
 from selfqe.scoring.manifest import Manifest, manifests_in
 from selfqe.segments import Segment
 from selfqe.training.settings import Benchmark, Data, EstimatorMethod, TrainSettings
@@ -30,7 +31,7 @@ class Split:
 
     @cached_property
     def segments(self) -> list[Segment]:
-        return list(self.corpus.read())
+        return list(progress(self.corpus.read(), f"Preparing {self.corpus.name}"))
 
     def check_features(self, names: Sequence[str]) -> None:
         for segment in self.segments if names else ():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.pieces import count_words, piece_ids
-from selfqe.encoding.words import gap_spans, split_words, word_spans
+from selfqe.encoding.words import locate_words, split_words, word_spans
 from selfqe.errors import InputError
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.segments import Segment
@@ -65,7 +65,7 @@ def test_raw_words_lie_in_order_and_leave_out_only_the_invisible(text):
             assert index not in covered
         elif unicodedata.category(character) not in ("Cf", "Cc"):
             assert index in covered
-    assert len(gap_spans(spans)) == len(spans) + 1
+    assert len(locate_words(text).gaps.spans) == len(spans) + 1
 
 
 @seeded

@@ -62,7 +62,7 @@ def test_a_document_without_words_has_every_feature():
 
 def test_a_model_without_tags_does_not_call_a_document_perfect():
     untagged, sentence_only = assessed("a", [0.1]), assessed("b", [0.1], mqm=-20.0)
-    untagged.words = [untagged.words[0]._replace(tag=None)]
+    untagged.words = [Word("w", 0, 1, 0.9, None)]
     sentence_only.words = []
     features = features_of([untagged, sentence_only])
     assert all(name.startswith("p_bad") for name in features["a"])

@@ -8,7 +8,7 @@ from selfqe.scoring.assessing import assess
 from selfqe.scoring.judging import outcome_of
 from selfqe.scoring.scorer import Prediction
 from selfqe.scoring.thresholds import flagging_thresholds, tuned_thresholds
-from selfqe.segments import Labels, Segment
+from selfqe.segments import Labels, Segment, Word
 from selfqe.spans import IOB_TAGS
 
 
@@ -34,7 +34,7 @@ def test_gaps_source_words_and_spans_index_the_users_text():
     segment = Segment("Save it", " Gut  so", document="d")
     result = assess(segment, prediction, dict.fromkeys(scores, 0.5))
     assert [(gap.start, gap.tag) for gap in result.gaps] == [(1, "OK"), (4, "OK"), (8, "BAD")]
-    assert result.source_words[0] == ("Save", 0, 4, 0.1, "BAD")
+    assert result.source_words[0] == Word("Save", 0, 4, 0.1, "BAD")
     assert (result.spans[0].start, result.spans[0].end) == (6, 8)
     prediction.iob = np.array([IOB_TAGS.index("B-minor"), 0])
     spans = assess(segment, prediction, {"words": 0.5}).spans
