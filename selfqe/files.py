@@ -66,7 +66,7 @@ def recover(path: Path) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    # A lone surrogate, which JSON input can carry, goes back out as JSON's escape for it.
+    # A file name that is not UTF-8 holds lone surrogates, which go out as escapes.
     options: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": "\n"}
     with whole_file(path) as draft, draft.open("w", **options) as file:
         file.writelines(f"{line}\n" for line in lines)

@@ -33,7 +33,7 @@ def json_line(assessment: Assessment) -> str:
         fields["issues"] = [issue._asdict() for issue in assessment.issues]
     try:
         line = _encode(fields).decode()
-    except UnicodeEncodeError:  # a lone surrogate, which JSON input can carry, needs an escape
+    except UnicodeEncodeError:  # a file name that is not UTF-8 gives an id with lone surrogates
         return json.dumps(fields, default=msgspec.structs.asdict)
     for character, escape in _LINE_BREAKS.items():
         line = line.replace(character, escape)

@@ -124,7 +124,7 @@ class PairEncoder:
         )
 
     def _encode_word(self, word: str, after_space: bool) -> bytes:
-        # Replacing makes a lone surrogate, which JSON can carry, harmless to the tokenizer.
+        # Replacing makes a lone surrogate harmless to the tokenizer.
         word = unicodedata.normalize("NFC", word).encode(errors="replace").decode()
         ids = self._tokenize(word, after_space)
         if not self._reserved.isdisjoint(ids):  # a literal [MASK] or </s> is only text

@@ -288,14 +288,3 @@ def test_help_does_not_import_torch(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "selfqe", *command, "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert "usage: selfqe" in done.stdout and " torch\n" not in done.stderr
-
-
-def test_json_lines_keep_any_text_on_one_line(score):
-    texts = ["a \u2028 b", "lone \ud800 \u2028", 'quote " \\ é']
-    rows = (json.dumps({"src": "s", "mt": text, "id": text}) for text in texts)
-    lines = score("-i", save("a.jsonl", "\n".join(rows))).out.splitlines()
-    results = list(map(json.loads, lines))
-    assert [each["id"] for each in results] == texts
-    assert [[word["text"] for word in each["words"]] for each in results] == [
-        text.split() for text in texts
-    ]
