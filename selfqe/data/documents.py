@@ -6,9 +6,10 @@ from pathlib import Path
 
 from selfqe.data.labels import parse_score
 from selfqe.data.lines import read_aligned, read_lines
+from selfqe.data.numbers import parse_count
 from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
-from selfqe.files import whole_file
+from selfqe.files import write_lines
 from selfqe.segments import Labels, Segment
 from selfqe.spans import (
     SEVERITIES,
@@ -79,7 +80,7 @@ def _read_document(folder: Path, labelled: bool) -> Document:
         for index, (source, translation) in enumerate(pairs)
     ]
     if labelled or (folder / _TOTAL_WORDS).exists():
-        total_words = _parse_count(_only_line(folder / _TOTAL_WORDS), folder / _TOTAL_WORDS, 1)
+        total_words = parse_count(_only_line(folder / _TOTAL_WORDS), folder / _TOTAL_WORDS, 1)
     else:
         total_words = sum(len(word_spans(segment.translation)) for segment in segments)
     if not labelled:
@@ -130,7 +131,7 @@ def _parse_annotation(fields: Sequence[str], path: Path, number: int) -> Annotat
     if len(fields) < 4:
         problem = "too few tab-separated fields for segments, starts, lengths and a severity"
         raise InputError.at(path, number, problem)
-    columns = [[_parse_count(text, path, number) for text in field.split()] for field in fields[:3]]
+    columns = [[parse_count(text, path, number) for text in field.split()] for field in fields[:3]]
     if not len(columns[0]) == len(columns[1]) == len(columns[2]) > 0:
         raise InputError.at(path, number, "each span needs a segment, a start and a length")
     severity = fields[3].strip().lower()
@@ -138,12 +139,6 @@ def _parse_annotation(fields: Sequence[str], path: Path, number: int) -> Annotat
         problem = f"unknown severity {fields[3]!r}; expected one of {', '.join(SEVERITIES)}"
         raise InputError.at(path, number, problem)
     return Annotation(severity, tuple(map(Part, *columns)))
-
-
-def _parse_count(text: str, path: Path, number: int) -> int:
-    if not text.isdecimal() or len(text) > 18:
-        raise InputError.at(path, number, f"expected a whole number from 0 up, not {text!r}")
-    return int(text)
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -156,8 +151,10 @@ def _only_line(path: Path) -> str:
 
 def _write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
     """Tab-separated rows that start with a document's id. The formats have no quoting."""
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
-        for row in rows:
-            if not row[0].strip() or any(character in row[0] for character in "\t\r\n"):
-                raise InputError(f"{path}: WMT's format cannot hold the document id {row[0]!r}")
-            file.write("\t".join(row) + "\n")
+
+    def line(row: Sequence[str]) -> str:
+        if not row[0].strip() or any(character in row[0] for character in "\t\r\n"):
+            raise InputError(f"{path}: WMT's format cannot hold the document id {row[0]!r}")
+        return "\t".join(row)
+
+    write_lines(path, map(line, rows))

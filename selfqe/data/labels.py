@@ -1,6 +1,5 @@
 """Label files: a score, or a row of tags, for each line of a text file."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from selfqe.data.lines import read_lines
+from selfqe.data.numbers import as_number
 from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
 from selfqe.scales import Scale
@@ -21,11 +21,8 @@ _ENDED: Any = object()
 
 
 def parse_score(text: str, path: Path, line: int, scale: Scale | None = None) -> float:
-    try:
-        score = float(text)
-    except ValueError:
-        score = math.nan
-    if not math.isfinite(score):
+    score = as_number(text)
+    if score is None:
         problem = f"{text[:30]!r} is not a number" if text.strip() else "the score is missing"
         raise InputError.at(path, line, problem)
     if scale and scale.clip(score) != score:

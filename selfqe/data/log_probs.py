@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from selfqe.data.lines import read_lines
+from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS
 
@@ -31,11 +32,8 @@ def read_log_prob_features(path: Path) -> Iterator[dict[str, float]]:
 
 
 def _parse(field: str, path: Path, number: int) -> float:
-    try:
-        value = float(field)
-    except ValueError:
-        value = math.nan
-    if not -1e30 < value <= _ROUNDING:  # lower still stands for minus infinity
+    value = as_number(field)
+    if value is None or not -1e30 < value <= _ROUNDING:  # lower still stands for minus infinity
         problem = f"{field[:30]!r} is not a log-probability, a finite number of at most 0"
         raise InputError.at(path, number, problem)
     return value

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from selfqe.data.labels import END_OF_SEGMENT, MAX_TAG_LINE, parse_score, parse_tags
 from selfqe.data.lines import read_lines
+from selfqe.data.numbers import parse_count
 from selfqe.errors import InputError, ModelError
 from selfqe.scales import SCALES
 from selfqe.segments import Assessment, Word
@@ -25,14 +26,13 @@ class Submission:
 
     year: int = 2019
     language_pair: str = ""
-    method: str = "selfqe"
     size: tuple[int, int, int] = (0, 0, 1)  # bytes on disk, parameters, models
 
     def header(self) -> list[str]:
         return list(map(str, self.size[: {2021: 2, 2022: 2, 2023: 3}.get(self.year, 0)]))
 
     def row(self, *fields: object) -> str:
-        return "\t".join(map(str, (self.language_pair, self.method, *fields)))
+        return "\t".join(map(str, (self.language_pair, "selfqe", *fields)))
 
 
 def oriented(assessment: Assessment, scale: str) -> float:
@@ -83,7 +83,9 @@ def read_scores(path: Path) -> dict[str, float]:
         if fields and len(fields) != width:
             raise InputError.at(path, line, f"expected {_SCORE_LINES[width]}, as above")
         score = parse_score(fields[-1] if fields else "", path, line)
-        name = _number(fields[2], path, line) if width == 4 else fields[0] if width == 2 else line
+        name = fields[0] if width == 2 else line
+        if width == 4:
+            name = parse_count(fields[2], path, line)
         if name in scores:
             raise InputError.at(path, line, f"a second score for {name}")
         scores[name] = score
@@ -99,7 +101,7 @@ def read_tags(path: Path) -> TagRows:
     for line, text in _body(path, 7):
         fields = text.split("\t")
         if len(fields) == 7 and fields[2].upper() in _TYPES:
-            segment, index = (_number(field, path, line) for field in fields[3:5])
+            segment, index = (parse_count(field, path, line) for field in fields[3:5])
             tag = parse_tags(fields[6], path, line)
             if len(tag) != 1:
                 raise InputError.at(path, line, "expected one tag, OK or BAD")
@@ -133,9 +135,3 @@ def _body(path: Path, columns: int) -> Iterable[tuple[int, str]]:
     if any(text.count("\t") == columns - 1 for _, text in lines[:4]):
         return dropwhile(lambda line: line[1].strip().isdecimal(), lines)
     return lines
-
-
-def _number(text: str, path: Path, line: int) -> int:
-    if not text.strip().isdecimal() or len(text) > 18:
-        raise InputError.at(path, line, f"{text[:30]!r} is not a whole number")
-    return int(text)

@@ -7,6 +7,8 @@ from statistics import fmean, pvariance
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+from more_itertools import chunked
+
 from selfqe.data.log_probs import log_prob_features
 from selfqe.encoding.words import split_words
 from selfqe.errors import ConfigError
@@ -83,8 +85,7 @@ def _dropout_passes(
     features = []
     for rows in _repeated_rows(len(sources), passes, "Dropout passes"):
         results = translator.force([sources[i] for i in rows], [translations[i] for i in rows])
-        for start in range(0, len(rows), passes):
-            tps = [fmean(result.log_probs) for result in results[start : start + passes]]
+        for tps in chunked((fmean(result.log_probs) for result in results), passes):
             mean, variance = fmean(tps), pvariance(tps)
             combo = 1 - mean / max(variance, _LEAST_VARIANCE)
             features.append({"d_tp": mean, "d_var": variance, "d_combo": combo})
@@ -97,16 +98,14 @@ def _dropout_translations(
     features = []
     for rows in _repeated_rows(len(sources), passes, "Dropout translations"):
         texts = translator.generate([sources[i] for i in rows])
-        for start in range(0, len(rows), passes):
-            features.append({"d_lex_sim": _mean_meteor(texts[start : start + passes])})
+        features += [{"d_lex_sim": _mean_meteor(each)} for each in chunked(texts, passes)]
     return features
 
 
 def _repeated_rows(count: int, passes: int, doing: str) -> Iterator[list[int]]:
     """Indices of a few segments, each `passes` times in a row: such batches need no padding."""
     with progress(None, doing, total=count) as bar:
-        for start in range(0, count, _SEGMENTS_AT_ONCE):
-            indices = range(start, min(start + _SEGMENTS_AT_ONCE, count))
+        for indices in chunked(range(count), _SEGMENTS_AT_ONCE):
             yield [index for index in indices for _ in range(passes)]
             bar.update(len(indices))
 

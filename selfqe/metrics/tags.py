@@ -20,6 +20,11 @@ class Curve(NamedTuple):
     f1_mult: NDArray
     flagged: NDArray  # words
 
+    @property
+    def best(self) -> int:
+        """The place of the best F1-mult."""
+        return int(self.f1_mult.argmax())
+
 
 def count_by_segment(predicted: Tags, gold: Tags) -> NDArray:
     """[segments, 4]: true BAD, false BAD, true OK, false OK."""

@@ -6,10 +6,11 @@ import html
 import json
 from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 from string import Template
 from typing import Any
+
+from more_itertools import chunked
 
 from selfqe.encoding.markup import MARKUP
 from selfqe.files import whole_file
@@ -33,14 +34,13 @@ def write_review_page(
     after the last assessment, so they may be gathered as those go by.
     """
     head, tail = _page_around_data(title)
-    records = map(_record, assessments)
     with (
         whole_file(out) as draft,
         # A lone surrogate, which UTF-8 cannot hold, becomes the escape that JSON has for it.
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as page,
     ):
         page.write(head)
-        while block := list(islice(records, _BLOCK)):
+        for block in chunked(map(_record, assessments), _BLOCK):
             page.write(_data_block("segments", block))
         documents = document_scores() if document_scores else {}
         summary = {

@@ -15,12 +15,12 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from selfqe.data.numbers import as_number
 from selfqe.files import whole_file
 from selfqe.reports.sweep_jobs import (
     HEADLINES,
     Setting,
     Sweep,
-    as_number,
     mean_and_deviation,
     values_of,
 )

@@ -83,7 +83,7 @@ def false_alarms(scored: Scored, thresholds: Thresholds) -> float | None:
 
 def _threshold(key: str, points: Curve, precision: float | None) -> TagThreshold:
     """The one that catches most at the wanted precision or, with none, has the best F1-mult."""
-    index = int(points.f1_mult.argmax())
+    index = points.best
     if precision is not None:
         trusted = points.flagged >= min(_FEWEST_FLAGGED, points.flagged[-1])
         reaching = np.flatnonzero(trusted & (points.precision >= precision))

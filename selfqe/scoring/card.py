@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from selfqe.files import whole_file
+from selfqe.files import write_lines
 from selfqe.scoring.manifest import Manifest
 
 _KINDS = {
@@ -35,8 +35,7 @@ Scores lie in 0..1, and higher is better. A word is BAD at or below the threshol
 
 The model knows only the languages and the domain that it was trained on, and its scores rank
 translations; they do not certify them. It can reproduce its training text, so share it only with
-those who may read that. `selfqe.json` has the full record.
-"""
+those who may read that. `selfqe.json` has the full record."""
 
 
 def write_description(folder: Path, manifest: Manifest) -> None:
@@ -53,8 +52,7 @@ def write_description(folder: Path, manifest: Manifest) -> None:
     if origin.get("dev"):
         facts["dev figures"] = _listed(origin["dev"])
     rows = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
-    with whole_file(folder / "README.md") as draft:
-        draft.write_text(_CARD.format(kind=_KINDS[manifest.kind], facts=rows), "utf-8")
+    write_lines(folder / "README.md", [_CARD.format(kind=_KINDS[manifest.kind], facts=rows)])
     manifest.write(folder)
 
 

@@ -41,7 +41,7 @@ def curves(scored: Scored) -> Iterator[tuple[str, Curve]]:
 
 def tuned_thresholds(scored: Scored) -> Thresholds:
     """Those with the best F1-mult."""
-    return {key: float(points.threshold[points.f1_mult.argmax()]) for key, points in curves(scored)}
+    return {key: float(points.threshold[points.best]) for key, points in curves(scored)}
 
 
 def flagging_thresholds(good: Scored, share: float) -> Thresholds:

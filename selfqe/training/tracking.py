@@ -53,7 +53,7 @@ class Tracker:
 
     def log_curve(self, curve: Curve) -> None:
         places = np.linspace(0, len(curve.threshold) - 1, _CURVE_POINTS, dtype=int)
-        rows = np.column_stack(curve)[np.union1d(places, curve.f1_mult.argmax())].tolist()
+        rows = np.column_stack(curve)[np.union1d(places, curve.best)].tolist()
         if self.folder:
             _write_table(self.folder / "curve.csv", curve._fields, rows)
         if self.run:

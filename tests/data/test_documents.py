@@ -84,7 +84,7 @@ def test_a_document_with_no_errors_and_no_words(tmp_path):
         ("0\t20\t4\tmajor", r"20\.\.24 lies outside segment 0, which has 23"),
         ("2\t0\t1\tmajor", "no segment 2"),
         ("0\t0\t1\tfatal", "unknown severity 'fatal'"),
-        ("0\t-1\t1\tmajor", "whole number from 0 up, not '-1'"),
+        ("0\t-1\t1\tmajor", "'-1' is not a whole number from 0 up"),
         ("0 0\t1\t1\tmajor", "each span needs"),
         ("\t\t\tmajor", "each span needs"),
         ("0 0 1 major", "tab-separated"),

@@ -1,12 +1,12 @@
 """From named fields, of a table's row or a JSON object, to a segment."""
 
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
+from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
 from selfqe.segments import Labels, Segment
 
@@ -150,11 +150,8 @@ class Columns:
         if _THOUSANDS.fullmatch(text):
             problem = f"the comma in {name!r}, {text}, is ambiguous; use a decimal point"
             raise InputError.at(self._path, line, problem)
-        try:
-            number = float(text.replace(",", ".").replace("−", "-"))
-        except ValueError:
-            number = math.nan
-        if not math.isfinite(number) or "_" in text:
+        number = as_number(text.replace(",", ".").replace("−", "-"))
+        if number is None or "_" in text:
             raise InputError.at(self._path, line, f"{name!r} is {text[:40]!r}, not a finite number")
         return number
 
