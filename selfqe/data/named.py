@@ -9,7 +9,7 @@ from selfqe.data.corpus import Corpus, of_documents
 from selfqe.data.custom import Files
 from selfqe.data.documents import read_documents
 from selfqe.data.downloads import Archive
-from selfqe.data.formats.reading import ReadOptions
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.errors import ConfigError, DownloadError
 from selfqe.files import read_json
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from selfqe.data.corpus import good_pair
-from selfqe.data.formats.reading import ReadOptions, read_segments
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import read_segments
 from selfqe.errors import ConfigError, InputError
 from selfqe.files import fingerprint
 from selfqe.labelling.behaviour import Contrast, check_behaviour, make_contrasts

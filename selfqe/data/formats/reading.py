@@ -15,8 +15,6 @@ from selfqe.data.formats.xliff import read_xliff
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS, Segment
 
-__all__ = ["FORMATS", "XLIFF_FORMATS", "ReadOptions", "format_of", "has_format", "read_segments"]
-
 Reader = Callable[[Path, ReadOptions, Counter[str]], Iterator[Entry]]
 
 XLIFF_FORMATS = ("xlf", "xliff", "sdlxliff", "mqxliff")

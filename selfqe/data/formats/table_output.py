@@ -27,10 +27,8 @@ def table_rows(
     waits = from_folder or (sample and isinstance(sample.origin, Row))
     first = list(islice(results, None if waits else 1))
     segments = [segment for segment, _ in first] or [sample or Segment("", "")]
-    tables = {id(segment.origin.names) for segment in segments if isinstance(segment.origin, Row)}
-    where = "file" if from_folder else "sheet" if len(tables) > 1 else None
     headers = {each.origin.names if isinstance(each.origin, Row) else None for each in segments}
-    own_cells = partial(_own_cells, where=where, mixed=from_folder and len(headers) > 1)
+    own_cells = partial(_own_cells, from_folder=from_folder, mixed=from_folder and len(headers) > 1)
     own = list(dict.fromkeys(chain.from_iterable(map(own_cells, segments))))
     numbers = dict.fromkeys(name for _, cells in first for name in cells if name not in _TEXTS)
     ours = [*(numbers or ["score"]), *_TEXTS]
@@ -59,13 +57,14 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
     }
 
 
-def _own_cells(segment: Segment, where: str | None, mixed: bool) -> dict[_Column, Any]:
-    """`where` names a first column for the segment's document, if one is wanted.
-
-    The texts of `mixed` files share two columns, whatever each file calls them.
-    """
-    pairs: list[tuple[str, Any]] = [(where, segment.document)] if where else []
+def _own_cells(segment: Segment, from_folder: bool, mixed: bool) -> dict[_Column, Any]:
+    """The texts of `mixed` files share two columns, whatever each file calls them."""
     row = segment.origin if isinstance(segment.origin, Row) else None
+    pairs: list[tuple[str, Any]] = []
+    if from_folder:
+        pairs.append(("file", segment.document))
+    elif row and row.sheet:
+        pairs.append(("sheet", row.sheet))
     if mixed or row is None:
         pairs += (
             ("id", segment.id),
@@ -73,7 +72,8 @@ def _own_cells(segment: Segment, where: str | None, mixed: bool) -> dict[_Column
             ("translation", segment.translation),
         )
     if row is None:
-        known = ("language", segment.language), ("document", None if where else segment.document)
+        document = None if from_folder else segment.document
+        known = ("language", segment.language), ("document", document)
         pairs += [(name, value) for name, value in known if value]
     else:
         own = enumerate(zip(row.names, row.cells, strict=True))

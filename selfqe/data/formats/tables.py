@@ -28,6 +28,7 @@ class Row(NamedTuple):
     names: tuple[str, ...]
     cells: Sequence[Any]
     texts: tuple[int, int]  # the places of the source and the translation
+    sheet: str | None  # where its workbook has several tables
 
 
 def is_blank(cells: Iterable[Any]) -> bool:
@@ -53,7 +54,11 @@ def find_header(
 
 
 def table_entries(
-    header: Header, rows: Iterable[NumberedRow], path: Path, skipped: Counter[str]
+    header: Header,
+    rows: Iterable[NumberedRow],
+    path: Path,
+    skipped: Counter[str],
+    sheet: str | None = None,
 ) -> Iterator[Entry]:
     """The segments in the rows below a header. Blank rows do not count as rows."""
     skipped.update(["row above the header"] * header.rows_above)
@@ -67,7 +72,7 @@ def table_entries(
                 f"{len(cells)} cells under a header of {width}; quote text that has a separator"
             )
             raise InputError.at(path, line, problem)
-        row = Row(header.names, [*cells[:width], *[None] * (width - len(cells))], texts)
+        row = Row(header.names, [*cells[:width], *[None] * (width - len(cells))], texts, sheet)
         if tuple(row.cells) == header.names:  # as where two exports were joined
             skipped["repeated header"] += 1
             continue

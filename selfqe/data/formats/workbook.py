@@ -33,14 +33,15 @@ def read_workbook(path: Path, options: ReadOptions, skipped: Counter[str]) -> It
         except MissingColumn as error:
             misses.append(error)
         else:
-            tables[title] = table_entries(header, rows[header.line :], where, skipped)
+            tables[title] = header, rows[header.line :], where
     if not tables:
         raise misses[0] if misses else InputError(f"{path}: the workbook is empty")
     skipped.update(["sheet without the columns"] * len(misses))
-    for title, entries in tables.items():
-        for entry in entries:
-            if len(tables) > 1 and entry.segment.document is None:
-                entry = entry._replace(segment=replace(entry.segment, document=title))
+    for title, table in tables.items():
+        sheet = title if len(tables) > 1 else None
+        for entry in table_entries(*table, skipped, sheet):
+            if sheet and entry.segment.document is None:
+                entry = entry._replace(segment=replace(entry.segment, document=sheet))
             yield entry
 
 

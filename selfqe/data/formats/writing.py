@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
-from selfqe.data.formats.reading import XLIFF_FORMATS, ReadOptions, format_of, read_segments
+from more_itertools import spy
+
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_segments
 from selfqe.data.formats.table_output import table_rows, write_delimited
 from selfqe.data.formats.workbook import write_workbook
 from selfqe.data.formats.xliff import Place, can_be_read_again
@@ -26,23 +29,16 @@ def write_annotated(
     """Write some or all of the segments that were read from `original`, with their results.
 
     The extension of `out` picks the format. Where `original` is a folder and `out` has no
-    extension, `out` is a folder too, with a file for each of the other's.
+    extension, `out` is a folder too, with a file for each of the other's. The caller has
+    checked that `out` is such a name, and lies apart from `original`.
     """
     suffix = out.suffix.lower()
     folder = original if original and original.is_dir() else None
     if folder and not suffix:
         _write_folder(assessments, out, folder, options)
         return
-    if suffix not in ANNOTATED_SUFFIXES:
-        raise InputError(f"{out}: the name must end in one of {', '.join(ANNOTATED_SUFFIXES)}")
-    if folder and suffix in _XLIFF_SUFFIXES:
-        raise InputError(
-            f"{out}: a folder's XLIFF files are written back one by one; name a folder"
-        )
-    remaining = iter(assessments)
-    first = next(remaining, None)
-    sample = first.segment if first else _any_segment(original, options)
-    assessments = chain([first] if first else [], remaining)
+    first, assessments = spy(assessments)
+    sample = first[0].segment if first else _any_segment(original, options)
     with whole_file(out) as draft:
         if suffix in _XLIFF_SUFFIXES:
             _write_xliff(assessments, draft, sample, original, options)
@@ -58,10 +54,6 @@ def _write_folder(
     assessments: Iterable[Assessment], out: Path, folder: Path, options: ReadOptions
 ) -> None:
     """Each file keeps its name. One of a format that cannot be written back becomes a table."""
-    if out.resolve().is_relative_to(folder.resolve()) or folder.resolve().is_relative_to(
-        out.resolve()
-    ):
-        raise InputError(f"{out}: the folders for input and output must not lie one in the other")
     for name, group in groupby(assessments, lambda assessment: assessment.segment.document):
         target = out / str(name).removesuffix(".gz")
         if target.suffix.lower() not in ANNOTATED_SUFFIXES:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from selfqe.data.formats.reading import ReadOptions, read_segments
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import read_segments
 
 
 @pytest.fixture

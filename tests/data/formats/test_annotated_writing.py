@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 from lxml import etree
 
-from selfqe.data.formats.reading import XLIFF_FORMATS, ReadOptions
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import XLIFF_FORMATS
 from selfqe.data.formats.writing import write_annotated
 from selfqe.errors import InputError
 from selfqe.segments import Assessment, Issue, Segment, Word
@@ -173,8 +174,21 @@ def test_a_folder_becomes_one_table_or_a_folder(save, read, tmp_path):
     out = write(read(folder), tmp_path / "out", folder)
     assert sorted(path.name for path in out.iterdir()) == ["a.csv", "b.jsonl.tsv", "c.xlf"]
     assert ratings(out / "c.xlf") == [("b", "25.00")]
-    with pytest.raises(InputError, match="one in the other"):
-        write(read(folder), folder, folder)
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_rows_of_several_sheets_say_which_they_came_from(read, tmp_path, in_folder):
+    book = openpyxl.Workbook()
+    for title in "Menus", "Help":
+        sheet = book.create_sheet(title)
+        sheet.append(["doc", "src", "mt"])
+        sheet.append(["d", "a", "b"])
+    (tmp_path / "in").mkdir()
+    book.save(tmp_path / "in/a.xlsx")
+    name = "" if in_folder else "a.xlsx"
+    write(read(tmp_path / "in" / name), tmp_path / "out" / name, tmp_path / "in" / name)
+    rows = [row[:2] for row in rows_of(tmp_path / "out/a.xlsx")]
+    assert rows == [["sheet", "doc"], ["Menus", "d"], ["Help", "d"]]
 
 
 @pytest.mark.data

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfqe.data.formats.reading import ReadOptions, read_segments
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import read_segments
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS
 
