@@ -84,12 +84,14 @@ def _parser() -> Parser:
 
 
 def _check_destination(flags: argparse.Namespace) -> None:
+    from selfqe.models.pretrained import locate
     from selfqe.scoring.manifest import MANIFEST
 
+    name, *others = flags.models
     if flags.output:
         if flags.output.exists():
             raise ConfigError(f"{flags.output} exists already, and a model is never overwritten")
-    elif len(flags.models) > 1 or not (Path(flags.models[0]).expanduser() / MANIFEST).exists():
+    elif others or not (Path(name).expanduser().is_dir() and (locate(name) / MANIFEST).exists()):
         raise ConfigError(
             f"{' + '.join(flags.models)} is not one selfqe model folder, so it cannot take the "
             "thresholds; name a new folder with -o DIR"
@@ -108,7 +110,7 @@ def _labelled(source: Input, features: Sequence[str], flags: argparse.Namespace)
         segments = with_reviewed(segments, flags.post_edits, options, source.skipped)
     elif flags.post_edits:
         segments = with_post_edits(segments, flags.post_edits)
-    labelled = list(map(_with_tags, segments))
+    labelled = [_with_tags(segment, flags.post_edits or flags.input) for segment in segments]
     if skipped := by_reason(source.skipped):
         log.info("Left out: %s.", skipped)
     if not labelled:
@@ -118,11 +120,12 @@ def _labelled(source: Input, features: Sequence[str], flags: argparse.Namespace)
     return labelled
 
 
-def _with_tags(segment: Segment) -> Segment:
+def _with_tags(segment: Segment, post_edits: Path | None) -> Segment:
     """Those of its post-edit, unless it has some already."""
-    from selfqe.labelling.post_edits import label_from_post_edit
+    from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 
     if segment.post_edit is not None and (segment.labels or Labels()).words is None:
+        check_post_edit(segment, post_edits)
         return replace(segment, labels=label_from_post_edit(segment))
     if segment.labels is None:
         raise InputError(

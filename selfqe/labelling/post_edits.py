@@ -39,6 +39,15 @@ def label_from_post_edit(segment: Segment) -> Labels:
     return Labels(sentence=hter(edits, len(edited)), words=tags, gaps=gaps)
 
 
+def check_post_edit(segment: Segment, where: object) -> None:
+    """A blank may mean "no change" or "not reviewed". Aligned, it would make every word BAD."""
+    if segment.translation.strip() and not (segment.post_edit or "").strip():
+        raise InputError(
+            f"{where}, segment {segment.id}: its post-edit is blank; repeat a "
+            "translation that needs no change, and remove one that was not reviewed"
+        )
+
+
 def hter(edits: int, correct_words: int) -> float:
     """Edits for each word of the correct translation, capped at 1."""
     return min(1.0, edits / max(correct_words, 1))

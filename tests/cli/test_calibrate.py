@@ -63,6 +63,18 @@ def test_post_edits_may_be_the_reviewed_copy_of_a_folder(calibrate):
     assert done.out == calibrate(*PLAIN, *POST_EDITS).out
 
 
+def test_a_blank_post_edit_is_refused_rather_than_called_all_wrong(calibrate):
+    first, _, *rest = sample("pe")
+    Path("pe").write_text("\n".join([first, "", *rest]), "utf-8")
+    assert "pe, segment 2: its post-edit is blank" in calibrate(*PLAIN, "-p", "pe").refusal()
+
+
+def test_a_jobs_folder_stands_for_its_model(selfqe, masked_lm):
+    shutil.copytree(masked_lm, "job/model")
+    assert selfqe("calibrate", "job", *PLAIN, *POST_EDITS).status == 0
+    assert "segment" in thresholds("job/model")["fast"]
+
+
 def test_sentence_labels_set_only_the_cut_off(calibrate):
     before = thresholds()["fast"]
     calibrate(*PLAIN, "--scores", SAMPLE / "dev.hter")
