@@ -138,8 +138,9 @@ class Translator:
 
     def _set_languages(self, source: str | None, target: str | None) -> None:
         if not hasattr(self.tokenizer, "src_lang"):
-            if source or target:
-                raise ConfigError(f"{self.name} takes no language codes; it may need a prefix")
+            # Not an error: `selfqe score` also needs the codes for a TMX, or for WMT's files.
+            if (source or target) and not self.prefix:
+                log.warning("%s takes no language codes; it may need a prefix.", self.name)
             return
         if not source or not target:  # it would silently assume English
             raise ConfigError(f"{self.name} needs a source language and a target language")

@@ -35,12 +35,17 @@ def test_a_multilingual_model_is_told_both_languages(tiny_translator):
     [
         ("nllb", {"target_language": None}, "needs a source language and a target language"),
         ("nllb", {"target_language": "de"}, "no language code 'de'"),
-        ("t5", {"target_language": "de"}, "takes no language codes"),
     ],
 )
 def test_wrong_language_codes_are_refused(tiny_translator, family, options, message):
     with pytest.raises(ConfigError, match=message):
         tiny_translator(family, **options)
+
+
+def test_a_model_without_language_codes_says_that_it_ignores_them(tiny_translator, caplog):
+    translator = tiny_translator(target_language="de")
+    assert "takes no language codes" in caplog.text
+    assert translator.translate(SOURCES) == tiny_translator().translate(SOURCES)
 
 
 def test_nothing_and_blanks(tiny_translator):
