@@ -24,6 +24,14 @@ def share(text: str) -> float:
     return value
 
 
+def add_job_flags(parser: Parser, overrides: str) -> None:
+    """For a command that runs several jobs in one folder. `overrides` is their help."""
+    parser.add_argument("overrides", nargs="*", metavar="OVERRIDE", help=overrides)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="the same one again resumes"
+    )
+
+
 def add_model_flags(parser: Parser) -> None:
     parser.add_argument(
         "models",

@@ -1,22 +1,14 @@
 """Search for an estimator's hyperparameters, and blend the best models by LASSO."""
 
-import json
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from selfqe.cli.options import Parser
-from selfqe.files import read_json
-
-log = logging.getLogger(__name__)
+from selfqe.cli.options import Parser, add_job_flags
 
 
 def run(arguments: Sequence[str]) -> None:
     parser = Parser("search", __doc__)
-    parser.add_argument("overrides", nargs="*", metavar="OVERRIDE", help="as for `selfqe train`")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="DIR", help="the same one again resumes"
-    )
+    add_job_flags(parser, "as for `selfqe train`")
     parser.add_argument(
         "--space", type=Path, metavar="FILE", help="default: conf_sweeps/search/kiwi.yaml"
     )
@@ -31,4 +23,4 @@ def run(arguments: Sequence[str]) -> None:
 
     space = read_space(flags.space or shipped("conf_sweeps") / "search" / "kiwi.yaml")
     job = Search(flags.output, space, flags.overrides).run(flags.trials, flags.best)
-    print(json.dumps({"model": str(job.folder / "model"), **read_json(job.results)}))
+    print(job.summary())

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
+from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
 from selfqe.files import read_json
 
@@ -30,6 +31,7 @@ Setting = tuple[str, ...]  # a value for each swept key
 class Job:
     folder: Path
     overrides: dict[str, str]
+    incidental: list[str]  # the overrides that say how it ran, and not what it computed
     finished: bool
     figures: dict[str, dict[str, float]]  # by split and metric, without the undefined ones
 
@@ -90,7 +92,8 @@ def read_sweep(folder: Path) -> Sweep:
     jobs = [_read_job(path.parent) for path in sorted(folder.glob("*/job.json"))]
     if not jobs:
         raise InputError(f"{folder}: not a sweep, since none of its subfolders has a job.json")
-    keys = dict.fromkeys(key for job in jobs for key in job.overrides if key != "seed")
+    passed_over = {"seed", *_incidental(jobs)}
+    keys = dict.fromkeys(key for job in jobs for key in job.overrides if key not in passed_over)
     return Sweep(jobs, [key for key in keys if len({job.setting([key]) for job in jobs}) > 1])
 
 
@@ -103,12 +106,11 @@ def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
     return fmean(values), stdev(values) if len(values) > 1 else None
 
 
-def as_number(value: str) -> float | None:
-    try:
-        number = float(value)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+def _incidental(jobs: Sequence[Job]) -> set[str]:
+    """What may change at a resume is no setting, unless nothing else tells jobs apart."""
+    keys = {key for job in jobs for key in job.incidental}
+    others = list({key for job in jobs for key in job.overrides} - keys)
+    return keys if len({job.setting(others) for job in jobs}) == len(jobs) else set()
 
 
 def _order(setting: Setting) -> list[tuple[float, str]]:
@@ -119,7 +121,8 @@ def _order(setting: Setting) -> list[tuple[float, str]]:
 
 def _read_job(folder: Path) -> Job:
     with _reading(folder / "job.json") as path:
-        overrides = {key: str(value) for key, value in read_json(path)["overrides"].items()}
+        record = read_json(path)
+        overrides = {key: str(value) for key, value in record["overrides"].items()}
     with _reading(folder / "metrics.json") as path:
         finished = path.exists()
         content = read_json(path) if finished else {}
@@ -131,7 +134,7 @@ def _read_job(folder: Path) -> Job:
             }
             for split in SPLITS
         }
-    return Job(folder, overrides, finished, figures)
+    return Job(folder, overrides, record.get("incidental", []), finished, figures)
 
 
 @contextmanager

@@ -43,9 +43,12 @@ def compose_job(
 
 
 def swept_by_files(kind: Kind, overrides: Sequence[str], config_dir: Path | None) -> list[str]:
+    return swept_in(_compose(kind, overrides, config_dir))
+
+
+def swept_in(config: DictConfig) -> list[str]:
     """The overrides that a job's config files sweep over, such as those in `conf_sweeps`."""
-    params = _compose(kind, overrides, config_dir).hydra.sweeper.params or {}
-    return [f"{key}={value}" for key, value in params.items()]
+    return [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
 
 
 def combinations(overrides: Sequence[str]) -> list[list[str]]:

@@ -12,7 +12,7 @@ import selfqe
 from selfqe.errors import ConfigError
 from selfqe.files import fingerprint, read_json, write_json
 from selfqe.training.settings import JobSettings
-from selfqe.training.sweep_folders import INCIDENTAL
+from selfqe.training.sweep_folders import is_incidental
 
 Settings = TypeVar("Settings", bound=JobSettings, covariant=True)
 
@@ -25,6 +25,8 @@ _PATHS = (
     "model",
     "labels.teacher",
     "labels.rewriter",
+    "translator.name",
+    "behaviour.file",
 )
 
 
@@ -60,6 +62,10 @@ class Job(Generic[Settings]):
     def run_id(self) -> str:
         return read_json(self.record)["run_id"]
 
+    def summary(self) -> str:
+        """A finished job's model and figures, as one line of JSON."""
+        return json.dumps({"model": str(self.model), **read_json(self.results)})
+
     def is_finished(self, contents: Mapping[str, str]) -> bool:
         """Raises if the folder holds another job's work. `contents` fingerprints the inputs."""
         finished = self.results.exists()
@@ -88,6 +94,7 @@ class Job(Generic[Settings]):
         record = {
             "kind": self.kind,
             "overrides": dict(self.overrides),
+            "incidental": list(filter(is_incidental, self.overrides)),
             "group": self.group,
             "run_id": self.run_id if same else secrets.token_hex(6),
             "contents": dict(contents),
@@ -116,7 +123,7 @@ def _changed_keys(
     names = before.keys() | now.keys() if prefix == "trainer." else before.keys() & now.keys()
     for name in sorted(names):
         key, old, new = prefix + name, before.get(name), now.get(name)
-        if key in INCIDENTAL or key in _PATHS or old == new:
+        if is_incidental(key) or key in _PATHS or old == new:
             continue
         if isinstance(old, dict) and isinstance(new, dict) and old.get("kind") == new.get("kind"):
             yield from _changed_keys(old, new, f"{key}.")

@@ -138,9 +138,9 @@ class Search:
             return
         if "pruned_at" in study.trials[trial.number].user_attrs:
             study.tell(trial.number, state=TrialState.PRUNED)
-            shutil.rmtree(job.folder / "model")
+            shutil.rmtree(job.model)
         else:
-            study.tell(trial.number, Manifest.read(job.folder / "model").origin["merit"])
+            study.tell(trial.number, Manifest.read(job.model).origin["merit"])
 
     def _blend(self, study: optuna.Study, best: int) -> Job:
         finished = study.get_trials(states=[TrialState.COMPLETE])
@@ -150,7 +150,7 @@ class Search:
         members = [self._job(trial) for trial in finished[:best]]
         if len(members) == 1:
             return members[0]
-        models = ",".join(quoted(member.folder / "model") for member in members)
+        models = ",".join(quoted(member.model) for member in members)
         folder = self.folder / f"ensemble-{len(members)}-of-{len(study.trials)}"
         job = compose_job("evaluate", [f"model=[{models}]", "lasso=true"], folder, members[0].group)
         shared = ("seed", "benchmark", "translator", "flag_share", "logger", "trainer")

@@ -10,12 +10,12 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
 from selfqe.files import fingerprint
-from selfqe.training.entry import combinations
+from selfqe.training.entry import combinations, swept_in
 
 log = logging.getLogger(__name__)
 
 # These change where and how a job runs, but not what it computes.
-INCIDENTAL = (
+_INCIDENTAL = (
     "logger",
     "micro_batch_size",
     "checkpoint_every",
@@ -29,12 +29,16 @@ INCIDENTAL = (
 _PLAIN = r"[\w.-]{1,40}"  # what needs no quotes, in a shell or as the value of an override
 
 
+def is_incidental(key: str) -> bool:
+    return key.lstrip("+~").startswith(_INCIDENTAL)
+
+
 def job_folder(overrides: Iterable[str], swept: Container[str]) -> str:
     """Such as `mask_ratio-0.3+seed-42`. Incidental overrides count only if they are `swept`."""
     names = sorted(
         f"{key}-{value}"
         for key, value in map(_split, overrides)
-        if key in swept or not key.startswith((*INCIDENTAL, "sweep"))
+        if key in swept or not (is_incidental(key) or key == "sweep")
     )
     plain = [name for name in names if re.fullmatch(_PLAIN, name)]
     if plain == names and len("+".join(names)) <= 100:
@@ -51,8 +55,7 @@ class SweepStart(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         hydra = config.hydra
-        in_files = [f"{key}={value}" for key, value in (hydra.sweeper.params or {}).items()]
-        overrides = [*in_files, *hydra.overrides.task]
+        overrides = [*swept_in(config), *hydra.overrides.task]
         swept = [_split(each)[0] for each in overrides if len(combinations([each])) > 1]
         with read_write(hydra):
             hydra.overrides.hydra.append(f"hydra.callbacks.sweep.swept=[{','.join(swept)}]")

@@ -69,13 +69,14 @@ def test_a_jobs_folder_is_stable_and_can_be_an_override():
     assert combinations([f"model={name}"]) == [[f"model={name}"]]
 
 
-def test_a_failed_job_does_not_lose_the_others(sweep):
+def test_a_failed_job_does_not_lose_the_others(sweep, selfqe):
     result = sweep("mask_ratio=7,0.3", "micro_batch_size=4,8")
     assert "not every job finished" in result.refusal() and result.err.count("failed: mask") == 2
     # A setting that would not name a folder does so when it is swept.
     jobs = jobs_of("sweep")
     assert sorted(read(job / "job.json")["config"]["micro_batch_size"] for job in jobs) == [4, 8]
     assert all((job / "metrics.json").exists() for job in jobs)
+    assert "micro_batch_size" in selfqe("report", "sweep").out
 
 
 def test_running_a_sweep_again_skips_resumes_and_starts_and_it_can_be_reported(sweep, selfqe):
@@ -83,7 +84,7 @@ def test_running_a_sweep_again_skips_resumes_and_starts_and_it_can_be_reported(s
     trip(2, signal.SIGTERM)
     assert sweep(TRIPPING, "seed=0,1,2").status == 143 and len(jobs_of("sweep")) == 2
     assert "1 of 2 jobs finished" in selfqe("report", "sweep").out
-    again = sweep(TRIPPING, "seed=0,1,2")
+    again = sweep(TRIPPING, "seed=0,1,2", "trainer.devices=1")  # which is no setting to report
     assert again.status == 0
     assert again.err.count("finished already") == again.err.count("Going on") == 1
     assert len({outcome(job)[0] for job in jobs_of("sweep")}) == 3  # 0 is a seed like any other
