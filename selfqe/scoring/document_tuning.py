@@ -7,8 +7,9 @@ import numpy as np
 from selfqe.data.documents import Document
 from selfqe.metrics.sentences import pearson
 from selfqe.scoring.assessing import assess
-from selfqe.scoring.documents import FEATURES, IOB_FEATURES, fit_linear
+from selfqe.scoring.documents import FEATURES, IOB_FEATURES
 from selfqe.scoring.judging import document_features, spans_f1
+from selfqe.scoring.linear_score import fit_linear
 from selfqe.scoring.manifest import DocumentScore
 from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored

@@ -7,7 +7,8 @@ from selfqe.data.wmt import oriented
 from selfqe.metrics.annotations import annotation_f1
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.metrics.sentences import pearson
-from selfqe.scoring.documents import DocumentTally, LinearScore, annotations_of
+from selfqe.scoring.documents import DocumentTally, annotations_of
+from selfqe.scoring.linear_score import LinearScore
 from selfqe.segments import Assessment
 from selfqe.spans import iob_from_spans
 

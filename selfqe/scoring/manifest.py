@@ -12,8 +12,8 @@ from selfqe.errors import ConfigError, ModelError
 from selfqe.files import read_json, write_json
 from selfqe.models.heads import HeadsConfig
 from selfqe.scales import SCALES
-from selfqe.scoring.documents import LinearScore
 from selfqe.scoring.ensemble import Blend
+from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.settings import ScoringChoice
 
 FORMAT_VERSION = 1
