@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +10,7 @@ from support import SAMPLE
 import selfqe
 from selfqe.models.int8 import Int8Linear
 
-pytestmark = pytest.mark.skipif(not torch.cpu._is_vnni_supported(), reason="needs AVX-512 VNNI")
+pytestmark = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="needs AVX2")
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -29,3 +33,20 @@ def test_int8_scores_follow_fp32(masked_lm, estimator):
         ]
         assert scores[0] != scores[1]
         assert np.corrcoef(scores)[0, 1] > 0.98
+
+
+WITHOUT_VNNI = """
+import torch
+from selfqe.models.int8 import Int8Linear
+torch.cpu._is_vnni_supported = lambda: False
+linear, inputs = torch.nn.Linear(64, 32), torch.ones(4, 64)
+torch.nn.init.ones_(linear.weight)
+torch.testing.assert_close(Int8Linear(linear)(inputs), linear(inputs))
+"""
+
+
+@pytest.mark.slow
+def test_the_largest_products_do_not_overflow_without_vnni():
+    """oneDNN picks its instructions once, so this needs a process of its own."""
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    subprocess.run([sys.executable, "-c", WITHOUT_VNNI], env=environment, check=True)
