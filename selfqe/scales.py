@@ -19,7 +19,7 @@ class Scale:
         return self.best > self.worst
 
     def clip(self, value: float) -> float:
-        return min(max(value, self.low), self.high)
+        return float(min(max(value, self.low), self.high))
 
     def out_of_range(self, value: float) -> str:
         others = ", ".join(name for name in SCALES if name != self.name)

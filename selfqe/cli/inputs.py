@@ -12,9 +12,8 @@ from selfqe.data.custom import with_log_probs
 from selfqe.data.documents import read_documents
 from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.data.formats.reading import read_segments
-from selfqe.data.formats.xliff import can_be_read_again
 from selfqe.data.labels import zip_with_files
-from selfqe.data.lines import STANDARD_INPUT, read_lines, read_pairs
+from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_lines, read_pairs
 from selfqe.errors import ConfigError, InputError
 from selfqe.segments import Segment
 
@@ -103,12 +102,13 @@ class Input:
         return [segment for document in documents for segment in document.segments]
 
     def _with_computed(self, features: Sequence[str]) -> Iterator[Segment]:
-        from selfqe.labelling.features import TranslatorChoice
+        from selfqe.labelling.features import TranslatorOnDevice
         from selfqe.labelling.shards import SHARD
 
         flags = self.flags
-        translator = TranslatorChoice(
-            flags.translator, flags.translator_prefix, flags.source_language, flags.target_language
+        languages = flags.source_language, flags.target_language
+        translator = TranslatorOnDevice(
+            flags.translator, flags.translator_prefix, *languages, device=flags.device
         )
         for shard in chunked(self._read(), SHARD):
             yield from translator.add_features(shard, features)

@@ -16,6 +16,10 @@ from selfqe.segments import MAX_CHARACTERS, Segment
 STANDARD_INPUT = Path("-")
 
 
+def can_be_read_again(path: Path) -> bool:
+    return path != STANDARD_INPUT and path.is_file()
+
+
 @contextmanager
 def open_binary(path: Path) -> Iterator[IO[bytes]]:
     """A file, a gzipped file, or standard input."""

@@ -58,6 +58,11 @@ class TranslatorChoice:
         ]
 
 
+@dataclass(frozen=True)
+class TranslatorOnDevice(TranslatorChoice):
+    device: str | None = None  # apart, since a job's settings name their device elsewhere
+
+
 def with_features(corpus: Corpus, names: Sequence[str], translator: TranslatorChoice) -> Corpus:
     if not names or translator.name is None:
         return corpus

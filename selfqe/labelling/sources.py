@@ -15,7 +15,7 @@ from selfqe.labelling.distilling import teacher_labels, with_faults
 from selfqe.labelling.faults.lexicon import MAX_PAIRS
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.labelling.features import TranslatorChoice
-from selfqe.labelling.post_edits import label_from_post_edit
+from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 from selfqe.labelling.rewriting import Rates, Rewriter
 from selfqe.labelling.shards import VERSION, worked_on
 from selfqe.models.pretrained import locate, weights_fingerprint
@@ -138,13 +138,8 @@ def with_human_labels(corpus: Corpus) -> Corpus:
 
 
 def _check_post_edits(corpus: Corpus) -> None:
-    """A blank may mean "no change" or "not reviewed". Aligned, it would make every word BAD."""
     for segment in corpus.read():
-        if segment.translation.strip() and not (segment.post_edit or "").strip():
-            raise InputError(
-                f"{corpus.name}, segment {segment.id}: its post-edit is blank; repeat a "
-                "translation that needs no change, and remove one that was not reviewed"
-            )
+        check_post_edit(segment, corpus.name)
 
 
 def _aligned(corpus: Corpus) -> Corpus:

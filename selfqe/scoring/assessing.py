@@ -5,6 +5,7 @@ from itertools import repeat
 
 from numpy.typing import NDArray
 
+from selfqe.data.formats.entries import language_tag
 from selfqe.encoding.words import Located, locate_words, split_words
 from selfqe.scales import SCALES
 from selfqe.scoring.scorer import Prediction
@@ -48,7 +49,7 @@ def _spans(result: Assessment, iob: NDArray | None, offsets: list[tuple[int, int
 
 def language_keys(language: str | None) -> list[str]:
     """The names of a language's word threshold, most specific first: pt-BR, then pt."""
-    tag = (language or "").lower().replace("_", "-")
+    tag = (language_tag(language) or "").lower()
     return [f"words:{name}" for name in dict.fromkeys((tag, tag.partition("-")[0])) if name]
 
 

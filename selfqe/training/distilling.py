@@ -48,7 +48,7 @@ class Distillation:
         split = not (has_mt or self.teachers or self._has_own_data("teacher"))
         low, high = data.share
         cut = low + _TEACHERS_SHARE * (high - low)
-        teachers = self.teachers or [str(first.folder / "model")]
+        teachers = self.teachers or [str(first.model)]
         fixed = [
             "experiment=student",
             f"encoder={quoted(teachers[0])}",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from selfqe.data.corpus import Corpus, join, source_hash
+from selfqe.data.corpus import Corpus, by_reason, join, source_hash
 from selfqe.data.named import load_named
 from selfqe.data.token_cache import Cleaning, TokenCache
 from selfqe.encoding.pieces import PairEncoder
@@ -127,7 +127,7 @@ class Inputs:
             features=self.features,
         )
         tokens = TokenCache.of(self.corpus, self.encoder, cleaning)
-        dropped = ", ".join(f"{n:,} {reason}" for reason, n in tokens.dropped.items() if n)
+        dropped = by_reason(tokens.dropped)
         log.info("Training on %s pairs. Left out: %s.", f"{len(tokens):,}", dropped or "none")
         return tokens
 

@@ -8,7 +8,7 @@ from support import SAMPLE
 
 import selfqe as api
 from selfqe.data.custom import Files
-from selfqe.labelling.features import TranslatorChoice
+from selfqe.labelling.features import TranslatorChoice, TranslatorOnDevice
 from selfqe.labelling.glass_box import compute_features
 from selfqe.labelling.sources import LabelSource
 from selfqe.segments import Segment
@@ -74,3 +74,9 @@ def test_a_glass_box_model_trains_evaluates_and_scores_by_a_translator(selfqe, q
     expected = [each.score for each in api.load("job").score(*texts, features=values)]
     assert [line["score"] for line in lines] == pytest.approx(expected, abs=1e-4)
     assert "--translator" in selfqe(*score).refusal()
+
+
+def test_the_translator_of_a_command_takes_the_commands_device(translator):
+    assert TranslatorOnDevice(translator, device="cpu").model.device.type == "cpu"
+    with pytest.raises(api.SelfQEError, match="no device cuda:99"):
+        _ = TranslatorOnDevice(translator, device="cuda:99").model

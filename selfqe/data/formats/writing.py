@@ -11,9 +11,9 @@ from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_segments
 from selfqe.data.formats.table_output import table_rows, write_delimited
 from selfqe.data.formats.workbook import write_workbook
-from selfqe.data.formats.xliff import Place, can_be_read_again
+from selfqe.data.formats.xliff import Place
 from selfqe.data.formats.xliff_output import annotate, new_xliff
-from selfqe.data.lines import STANDARD_INPUT, open_binary
+from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, open_binary
 from selfqe.errors import InputError
 from selfqe.files import whole_file
 from selfqe.segments import Assessment, Segment

@@ -17,7 +17,7 @@ from selfqe.data.formats.inline import (
     local_name,
     xml_errors,
 )
-from selfqe.data.lines import STANDARD_INPUT, open_binary
+from selfqe.data.lines import can_be_read_again, open_binary
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
@@ -54,10 +54,6 @@ def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
     with xml_errors(path):
         for position, part in enumerate(parts(parse(raw, path))):
             yield _entry(part, Place(position, piped), path, options)
-
-
-def can_be_read_again(path: Path) -> bool:
-    return path != STANDARD_INPUT and path.is_file()
 
 
 def parse(raw: bytes, path: Path) -> Element:
