@@ -1,6 +1,7 @@
 """Time selfqe beside its baselines, in one run, and print Markdown tables."""
 
 import argparse
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,14 +14,15 @@ from tabulate import tabulate  # noqa: E402
 
 from benchmarks import scoring, text, training  # noqa: E402
 from benchmarks.harness import Bench  # noqa: E402
+from selfqe.data.cache import download_folder  # noqa: E402
 from selfqe.models.devices import pick_device  # noqa: E402
 
 GROUPS = {
     group.__name__: group
     for group in (
-        training.training, scoring.scoring, scoring.student, scoring.shapes, scoring.startup,
-        scoring.file_to_file, training.sweeps, text.readers, text.labelling, text.tokenising,
-        text.streaming,
+        training.training, training.validation, training.sweeps, scoring.scoring, scoring.student,
+        scoring.shapes, scoring.startup, scoring.file_to_file, text.readers, text.labelling,
+        text.tokenising, text.streaming,
     )
 }  # fmt: skip
 
@@ -37,7 +39,9 @@ def main() -> None:
     print(
         f"{flags.encoder} on {device}, torch {torch.__version__}, {torch.get_num_threads()} threads"
     )
+    os.environ["SELFQE_DATA_DIR"] = str(download_folder())  # downloads outlast the scratch cache
     with TemporaryDirectory() as folder:
+        os.environ["SELFQE_CACHE_DIR"] = f"{folder}/cache"
         bench = Bench(flags.encoder, device, Path(folder))
         for name in flags.groups or GROUPS:
             rows = [

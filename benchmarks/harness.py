@@ -1,6 +1,5 @@
 """What the benchmarks share: their inputs, a clock, and a way to run the product's commands."""
 
-import os
 import subprocess
 import sys
 import time
@@ -17,8 +16,9 @@ from transformers import AutoConfig, AutoModelForMaskedLM
 from selfqe.data.named import DA_PAIRS, load_named
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.estimator import Estimator
-from selfqe.models.heads import HeadsConfig
+from selfqe.models.heads import TAG_HEADS, HeadsConfig
 from selfqe.models.pretrained import load_pretrained
+from selfqe.scoring.estimator import EstimatorScorer
 from selfqe.scoring.manifest import Manifest
 from selfqe.segments import Segment
 
@@ -87,17 +87,15 @@ class Bench:
 
     @cached_property
     def tiny_student(self) -> Path:
-        return self._untrained_student(self.tiny, "tiny_student")
+        return self._untrained_student(self.tiny, "tiny_student", hidden_size=8)
 
-    def _untrained_student(self, encoder: str | Path, name: str) -> Path:
+    def _untrained_student(self, encoder: str | Path, name: str, **sizes: int) -> Path:
         """Speed does not depend on what the heads have learnt."""
-        folder, config = (
-            self.folder / name,
-            HeadsConfig(["sentence", "words", "gaps", "source"], "score"),
-        )
+        folder, config = self.folder / name, HeadsConfig(["sentence", *TAG_HEADS], "score", **sizes)
         Estimator.on_encoder(encoder, config).save(folder)
         load_pair_encoder(encoder).tokenizer.save_pretrained(folder)
-        Manifest("estimator", estimator=config).write(folder)
+        thresholds = {EstimatorScorer.key: dict.fromkeys(TAG_HEADS, 0.5)}
+        Manifest("estimator", estimator=config, thresholds=thresholds).write(folder)
         return folder
 
     def distinct_pairs(self, count: int, words: int | None = None) -> tuple[Path, Path]:
@@ -129,9 +127,8 @@ class Bench:
 
     def python(self, *arguments: object) -> Finished:
         """Run a new process, and measure it."""
-        environment = os.environ | {"SELFQE_CACHE_DIR": str(self.folder / "cache")}
         command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, env=environment)
+        result = subprocess.run(command, capture_output=True, text=True)
         if result.returncode:
             raise RuntimeError(f"{arguments} failed: {result.stderr}")
         seconds, peak = map(float, result.stdout.split())

@@ -101,17 +101,22 @@ def startup(bench: Bench) -> list[Row]:
 
 
 def file_to_file(bench: Bench) -> list[Row]:
-    count = 200_000 if bench.on_gpu else 200
-    sources, translations = bench.distinct_pairs(count)
-    files = ("-s", sources, "-t", translations, "-o", bench.folder / "out.jsonl")
-    return [
-        Row(
-            f"{name}, start-up included",
-            count / bench.selfqe("score", model, *files).seconds,
-            f"segments a second, of {count:,}",
-        )
-        for name, model in (("`fast`", bench.encoder), ("student", bench.student))
-    ]
+    """Start-up included. The tiny student shows what all but the model allows on any device."""
+    many = 200_000
+    rows = []
+    for name, model, count in (
+        ("`fast`", bench.encoder, many if bench.on_gpu else 400),
+        ("student", bench.student, many if bench.on_gpu else 2000),
+        ("a tiny student", bench.tiny_student, many),
+    ):
+        sources, translations = bench.distinct_pairs(count)
+        files = ("-s", sources, "-t", translations, "-o", bench.folder / "out.jsonl")
+        run = bench.selfqe("score", model, *files, "--device", bench.device)
+        rows += [
+            Row(f"{name}, {count:,} segments", count / run.seconds, "segments a second"),
+            Row("its peak memory", run.megabytes, "MB"),
+        ]
+    return rows
 
 
 def _precisions(bench: Bench) -> tuple[str, ...]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from random import Random
 
 from benchmarks.harness import Bench, Row
-from selfqe.data.formats.reading import ReadOptions, read_segments
+from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.reading import read_segments
 from selfqe.data.formats.writing import write_annotated
 from selfqe.data.lines import read_pairs
 from selfqe.files import write_lines

@@ -1,13 +1,23 @@
 """The training step, through `selfqe train`, and what surrounds it."""
 
 import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from benchmarks.baselines import Padded, by_length, in_batches
 from benchmarks.harness import Bench, Row, against_first
 from selfqe.data.lines import read_lines
+from selfqe.files import write_lines
 from selfqe.models.encoder import load_pair_encoder
+from selfqe.segments import Segment
+from selfqe.training.checkpoints import Checkpoints
+from selfqe.training.entry import compose_job
+from selfqe.training.running import run_job
+from selfqe.training.selection import DevSelection
 
 
 def training(bench: Bench) -> list[Row]:
@@ -22,8 +32,7 @@ def training(bench: Bench) -> list[Row]:
         seconds = bench.seconds(partial(baseline.train_steps, batches, micro))
         measured[name] = 1000 * seconds / steps
         del baseline
-    encode = load_pair_encoder(bench.encoder).encode
-    tokens = sum(len(side) for each in pairs for side in encode(each)) / steps
+    tokens = _tokens(bench, pairs) / steps
     for name, overrides in {
         "masked LM": ["data=wmt19_en_de", "mask_ratio=0.15"],
         "estimator": ["data=wmt19_en_de", "method=estimator"],
@@ -42,8 +51,58 @@ def _tokens_a_second(bench: Bench, name: str, size: int, overrides: list[str]) -
         f"compile={bench.on_gpu}", f"trainer.accelerator={bench.device.type}",
         f"hydra.run.dir={job}",
     )  # fmt: skip
+    return median(_speeds(job)[4:])
+
+
+def _speeds(job: Path) -> list[float]:
     rows = csv.reader(read_lines(job / "history.csv"))
-    return median([float(row[2]) for row in rows if row[1] == "train/tokens_per_second"][4:])
+    return [float(row[2]) for row in rows if row[1] == "train/tokens_per_second"]
+
+
+def validation(bench: Bench) -> list[Row]:
+    """What a default run spends between its steps, with WMT19's 1,000 dev segments."""
+    overrides = ["data=wmt19_en_de", f"encoder={bench.encoder}", "logger=csv", "benchmark=custom"]
+    for key, texts in {
+        "source": [each.source for each in bench.dev],
+        "target": [each.translation for each in bench.dev],
+        "post_edit": [each.post_edit for each in bench.dev],
+    }.items():
+        write_lines(bench.folder / key, texts)
+        overrides.append(f"benchmark.dev.{key}={bench.folder / key}")
+    overrides += ["benchmark.dev.pretokenized=true", f"trainer.accelerator={bench.device.type}"]
+    defaults = compose_job("train", overrides, Path()).settings
+    steps = 40 if bench.on_gpu else 4
+    overrides += [f"trainer.max_steps={steps}", "trainer.log_every_n_steps=1", "checkpoint_every=0"]
+    job = compose_job("train", overrides, bench.folder / "validation")
+    with _timing(bench, DevSelection) as validating, _timing(bench, Checkpoints) as saving:
+        run_job(job)
+    step = _tokens(bench, bench.train[: defaults.batch_size]) / median(_speeds(job.folder)[1:])
+    checkpoint = median(saving[:-1])  # the last step needs none
+    share = validating[-1] / (defaults.validate_every * step)
+    share += checkpoint / defaults.checkpoint_every
+    return [
+        Row(f"a step of {defaults.batch_size}, not compiled", step, "s"),
+        Row("a validation, and saving the model", validating[-1], "s"),
+        Row("a checkpoint", checkpoint, "s"),
+        Row("both, at the default intervals", 100 * share, "% of the steps' time"),
+    ]
+
+
+@contextmanager
+def _timing(bench: Bench, callback: type) -> Iterator[list[float]]:
+    """The seconds that a callback takes after each step."""
+    seconds, original = [], callback.on_step_end
+
+    def timed(*arguments: object) -> None:
+        seconds.append(bench.seconds(partial(original, *arguments)))
+
+    with patch.object(callback, "on_step_end", timed):
+        yield seconds
+
+
+def _tokens(bench: Bench, segments: list[Segment]) -> int:
+    encode = load_pair_encoder(bench.encoder).encode
+    return sum(len(side) for each in segments for side in encode(each))
 
 
 def sweeps(bench: Bench) -> list[Row]:

@@ -113,13 +113,14 @@ def batches_of_varied_shapes(folder):
 
 
 @pytest.mark.slow
-def test_the_flash_path_compiles_once_for_all_shapes(folder, monkeypatch, compilations):
+def test_the_flash_path_compiles_once_for_all_shapes_and_jobs(folder, monkeypatch, compilations):
     """Traced on the meta device, where operators check their arguments and compute nothing."""
     monkeypatch.setattr(PackedModel, "_uses_flash", lambda self: True)
-    model = MaskedLM.load(folder, torch.bfloat16)
-    model.to("meta").train().compile_for_training(None)
-    for batch in batches_of_varied_shapes(folder):
-        model.encode(to_device(batch.tokens, model.device)).sum().backward()
+    for _ in range(2):
+        model = MaskedLM.load(folder, torch.bfloat16)
+        model.to("meta").train().compile_for_training(None)
+        for batch in batches_of_varied_shapes(folder):
+            model.encode(to_device(batch.tokens, model.device)).sum().backward()
     assert compilations.frame_count == 1
     assert "_flash_attention_forward" in compilations.graphs[0].code
     assert all(each.grad is not None for each in model.transformer.base_model.parameters())
