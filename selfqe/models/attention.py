@@ -9,6 +9,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from selfqe.encoding.packing import Runs
+from selfqe.models.dropout import cpu_dropout
 
 PACKED = "selfqe_packed"
 
@@ -79,7 +80,11 @@ def _portable(
     outputs = []
     for shape, *parts in zip(runs, *(x.split(sizes) for x in (query, key, value)), strict=True):
         q, k, v = (x.unflatten(0, shape).transpose(1, 2) for x in parts)  # [n, heads, L, size]
-        output = scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scale)
+        if dropout and q.is_cpu:  # the fused kernel has no dropout there, and its stand-in is slow
+            weights = (q @ k.transpose(2, 3) * scale).softmax(dim=3)  # [n, heads, L, L]
+            output = cpu_dropout(weights, dropout) @ v
+        else:
+            output = scaled_dot_product_attention(q, k, v, dropout_p=dropout, scale=scale)
         outputs.append(output.transpose(1, 2).flatten(0, 1))
     return torch.cat(outputs)  # [T, heads, size]
 

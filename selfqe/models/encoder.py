@@ -13,6 +13,7 @@ from selfqe.encoding.packing import Runs, Tokens
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ModelError
 from selfqe.models.attention import PACKED, flash_takes, has_flash_attention
+from selfqe.models.dropout import use_quick_dropout
 from selfqe.models.pretrained import load_pretrained
 
 _FAMILIES = ("bert", "xlm-roberta")
@@ -44,6 +45,7 @@ def load_transformer(auto_class: Any, name: Name, dropout: float | None, **optio
     )
     if report["missing_keys"]:
         raise ModelError(f"{name} lacks weights that are needed: {min(report['missing_keys'])}")
+    use_quick_dropout(model)
     return model
 
 

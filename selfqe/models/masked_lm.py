@@ -12,6 +12,8 @@ from transformers import AutoModelForMaskedLM
 from selfqe.encoding.packing import IGNORED, Masked
 from selfqe.models.encoder import Name, PackedModel, load_transformer, mark_varying
 
+_BLOCK = 8
+
 
 class MaskedLM(PackedModel):
     def __init__(self, transformer: Any) -> None:
@@ -68,5 +70,11 @@ def padded_logits(decoder: nn.Linear, hidden: Tensor) -> Tensor:
 
 
 def _surprisal(transformer: Any, hidden: Tensor, labels: Tensor) -> Tensor:
-    logits = _logits(transformer, hidden).float()
-    return functional.cross_entropy(logits, labels, ignore_index=IGNORED, reduction="none")
+    logits = _logits(transformer, hidden)  # [M, vocabulary]
+    if logits.is_cpu and not logits.requires_grad:  # in blocks that stay in the processor's cache
+        return torch.cat(list(map(_cross_entropy, logits.split(_BLOCK), labels.split(_BLOCK))))
+    return _cross_entropy(logits, labels)
+
+
+def _cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    return functional.cross_entropy(logits.float(), labels, ignore_index=IGNORED, reduction="none")
