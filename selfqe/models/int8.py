@@ -7,47 +7,91 @@ segment's score depend on its neighbours. Here each token has a scale of its own
 import torch
 from torch import Tensor, nn
 
+from selfqe.encoding.packing import pack
+from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError
 from selfqe.models.encoder import PackedModel
+from selfqe.segments import Segment
 
-_ZERO = 128  # the fast kernels take unsigned inputs only
-_STEPS = 126  # on each side of zero; not 127, which rounding could overshoot
+_STEPS = 127  # on each side of zero
+_LEAST_GELU = -0.171
+# Which channels are large depends on the model, and hardly on the text.
+_PROBE = Segment(
+    "Save the file before you close the window.",
+    "Speichern Sie die Datei, bevor Sie das Fenster schließen.",
+)
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
+    """Inputs become unsigned, as the fast kernels need, in one of two ways.
+
+    They are divided by `channels` [inputs], which multiplies the weights, and centred on 128. Or,
+    if they are known to have a `floor`, they count from there, which halves the step.
+    """
+
+    def __init__(
+        self, linear: nn.Linear, channels: Tensor | float = 1, floor: float | None = None
+    ) -> None:
         super().__init__()
+        weight = linear.weight.detach().float() * channels  # [outputs, inputs]
         # Without VNNI, oneDNN adds pairs of products in 16 bits, which 8-bit weights overflow.
-        steps = _STEPS if torch.cpu._is_vnni_supported() else _STEPS // 2
-        weight, scales = _by_row(linear.weight.detach().float(), steps)
-        self.packed = torch.ops.onednn.qlinear_prepack((weight.short() - _ZERO).char(), None)
+        scales = _by_row(weight.abs(), _STEPS if torch.cpu._is_vnni_supported() else _STEPS // 2)
+        steps = (weight / scales).round()
+        self.packed = torch.ops.onednn.qlinear_prepack(steps.char(), None)
         self.scales = scales.squeeze(1)  # [outputs]
         self.zero_points = torch.zeros(linear.out_features, dtype=torch.long)
-        self.bias = linear.bias.detach()
-        self.out_features = linear.out_features
+        self.bias = (linear.bias + (floor or 0) * steps.sum(1) * self.scales).to(linear.bias.dtype)
+        self.channels, self.floor = channels, floor
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows, scales = _by_row(inputs, _STEPS)
+        values = inputs.to(torch.float32, copy=True)
+        if self.floor is None:
+            zero, scales = _STEPS + 1, _by_row(values.mul_(1 / self.channels).abs(), _STEPS)
+        else:
+            zero, scales = 0, _by_row(values.sub_(self.floor), 2 * _STEPS)
+        rows = values.mul_(1 / scales).add_(zero + 0.5).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
-            rows, 1.0, _ZERO, self.packed, self.scales, self.zero_points,
+            rows, 1.0, zero, self.packed, self.scales, self.zero_points,
             None, 1.0, 0, inputs.dtype, "none", [], "",
         )  # fmt: skip
-        return torch.addcmul(self.bias, products, scales, out=products)
+        return torch.addcmul(self.bias, products, scales.to(inputs.dtype), out=products)
 
 
-def quantize(model: PackedModel) -> None:
+@torch.no_grad()
+def quantize(model: PackedModel, encoder: PairEncoder) -> None:
     """Replace the linear layers of the encoder, in place. Embeddings and heads stay as they are."""
     if model.device.type != "cpu" or not torch.cpu._is_avx2_supported():
         raise ConfigError("int8 needs an x86 CPU with AVX2; use precision auto")
-    for parent in list(model.transformer.base_model.encoder.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, Int8Linear(child))
+    layers = model.transformer.base_model.encoder
+    linears = {name: each for name, each in layers.named_modules() if isinstance(each, nn.Linear)}
+    sizes = _input_sizes(model, encoder, list(linears.values()))
+    has_gelu = model.transformer.config.hidden_act == "gelu"
+    for name, linear in linears.items():
+        if has_gelu and name.endswith("output.dense") and "attention" not in name:
+            quantized = Int8Linear(linear, floor=_LEAST_GELU)
+        else:
+            # A few channels are 20 times the rest, and would leave those a dozen steps. The root
+            # shares that out between inputs and weights.
+            size = sizes[linear]
+            quantized = Int8Linear(linear, (size / size.median()).clamp(min=1).sqrt())
+        layers.set_submodule(name, quantized)
 
 
-def _by_row(values: Tensor, steps: int) -> tuple[Tensor, Tensor]:
-    """[..., D] -> uint8 [..., D] around _ZERO, and the scale of each row [..., 1]."""
-    largest = torch.maximum(values.amax(-1, keepdim=True), -values.amin(-1, keepdim=True))
-    scales = largest.clamp(min=1e-6) / steps
-    shifted = values.to(torch.float32, copy=True).mul_(1 / scales.float()).add_(_ZERO + 0.5)
-    return shifted.to(torch.uint8), scales
+def _input_sizes(
+    model: PackedModel, encoder: PairEncoder, linears: list[nn.Linear]
+) -> dict[nn.Module, Tensor]:
+    """The root mean square of each input channel of each layer."""
+    sizes = {}
+
+    def record(linear: nn.Module, inputs: tuple[Tensor]) -> None:
+        sizes[linear] = inputs[0].float().square().mean(dim=(0, 1)).sqrt().clamp(min=1e-6)
+
+    for linear in linears:  # the hooks go with the layers
+        linear.register_forward_pre_hook(record)
+    model.eval().encode(pack([encoder.encode(_PROBE)], encoder.layout).tokens)
+    return sizes
+
+
+def _by_row(magnitudes: Tensor, steps: int) -> Tensor:
+    """The size of a step in each row: [..., D] -> [..., 1]."""
+    return magnitudes.amax(-1, keepdim=True).clamp(min=1e-6) / steps

@@ -73,7 +73,7 @@ class Loader:
         if self.precision == "int8":
             from selfqe.models.int8 import quantize
 
-            quantize(model)
+            quantize(model, encoder)
         if isinstance(model, Estimator):
             return EstimatorScorer(model, encoder)
         assert isinstance(model, MaskedLM)

@@ -13,6 +13,12 @@ from selfqe.models.int8 import Int8Linear
 pytestmark = pytest.mark.skipif(not torch.cpu._is_avx2_supported(), reason="needs AVX2")
 
 
+@pytest.fixture(autouse=True)
+def no_gradients():
+    with torch.no_grad():
+        yield
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_each_row_has_a_scale_of_its_own(dtype):
     torch.manual_seed(0)
@@ -22,6 +28,26 @@ def test_each_row_has_a_scale_of_its_own(dtype):
     errors = (quantised(inputs) - linear(inputs)).norm(dim=2) / linear(inputs).norm(dim=2)
     assert errors.max() < 0.03
     assert torch.equal(quantised(inputs)[:, :3], quantised(inputs[:, :3]))
+
+
+def error_of(quantised, linear, inputs):
+    return (quantised(inputs) - linear(inputs)).norm()
+
+
+def test_evening_out_a_large_channel_lessens_the_error():
+    torch.manual_seed(0)
+    linear, sizes = torch.nn.Linear(64, 32), torch.tensor([30.0] + [1] * 63)
+    inputs = torch.randn(1, 50, 64) * sizes
+    plain, evened = (Int8Linear(linear, each) for each in (torch.ones(64), sizes.sqrt()))
+    assert error_of(evened, linear, inputs) < 0.8 * error_of(plain, linear, inputs)
+
+
+def test_a_floor_lessens_the_error():
+    torch.manual_seed(0)
+    linear = torch.nn.Linear(512, 32)
+    inputs = torch.nn.functional.gelu(torch.randn(1, 50, 512) ** 3)
+    plain, floored = (Int8Linear(linear, floor=floor) for floor in (None, -0.171))
+    assert error_of(floored, linear, inputs) < 0.8 * error_of(plain, linear, inputs)
 
 
 def test_int8_scores_follow_fp32(masked_lm, estimator):
@@ -40,6 +66,7 @@ import torch
 from selfqe.models.int8 import Int8Linear
 torch.cpu._is_vnni_supported = lambda: False
 linear, inputs = torch.nn.Linear(64, 32), torch.ones(4, 64)
+torch.set_grad_enabled(False)
 torch.nn.init.ones_(linear.weight)
 torch.testing.assert_close(Int8Linear(linear)(inputs), linear(inputs))
 """
