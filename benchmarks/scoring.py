@@ -72,7 +72,7 @@ def shapes(bench: Bench) -> list[Row]:
         "WMT19 sentences": bench.dev[: 32 * scale],
         "3-word strings": list(map(cut, bench.dev[: 200 * scale])),
         "300-word paragraphs": list(map(joined, in_batches(bench.dev, 16)[: 2 * scale])),
-        "Russian": [replace(each, features=None) for each in bench.multilingual[-32 * scale :]],
+        "Ru-En": [replace(each, features=None) for each in bench.multilingual[-32 * scale :]],
     }
     cases = {name: (bench.encoder, segments) for name, segments in inputs.items()}
     cases["WMT19 sentences, XLM-R"] = ("FacebookAI/xlm-roberta-base", inputs["WMT19 sentences"])
