@@ -7,6 +7,8 @@ encoder: ${labels.teacher}
 labels:
   source: teacher
   rewriter: google-bert/bert-base-multilingual-cased
+  rates:
+    delete: 0.0 # a teacher cannot see an omission, and would teach that it is fine
   faults: 0.5
 method:
   epochs: 4

@@ -129,6 +129,7 @@ def test_a_teachers_own_data_says_nothing_of_the_students(quick):
     settings = stages(*quick, "teacher.data=custom", *files("teacher.data", post_edit="pe"))
     assert list(settings) == ["teacher", "student"]
     assert settings["student"].labels.rewriter
+    assert settings["student"].labels.rates.delete == 0  # its teacher would call omissions fine
     assert settings["student"].data.share == (0, 1)
 
 
