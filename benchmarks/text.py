@@ -22,8 +22,8 @@ from selfqe.segments import Assessment, Segment
 _TOKENISE = """
 import sys, time
 from pathlib import Path
-from selfqe.training.entry import compose_job
-from selfqe.training.inputs import Inputs
+from selfqe.jobs.entry import compose_job
+from selfqe.jobs.inputs import Inputs
 job = compose_job("train", sys.argv[2:], Path())
 start = time.perf_counter()
 Inputs(job.settings).tokens

@@ -12,11 +12,11 @@ from benchmarks.baselines import Padded, by_length, in_batches
 from benchmarks.harness import Bench, Row, against_first
 from selfqe.data.lines import read_lines
 from selfqe.files import write_lines
+from selfqe.jobs.entry import compose_job
+from selfqe.jobs.running import run_job
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.segments import Segment
 from selfqe.training.checkpoints import Checkpoints
-from selfqe.training.entry import compose_job
-from selfqe.training.running import run_job
 from selfqe.training.selection import DevSelection
 
 

@@ -28,7 +28,7 @@ hydra:
     subdir: ${job_folder:${hydra.overrides.task},${hydra.callbacks.sweep.swept}}
   callbacks:
     sweep:
-      _target_: selfqe.training.sweep_folders.SweepStart
+      _target_: selfqe.jobs.sweep_folders.SweepStart
       swept: [] # filled in when a sweep starts
   output_subdir: null # job.json is written instead, once it is clear whose folder this is
   job:

@@ -22,7 +22,7 @@ def run(arguments: Sequence[str]) -> None:
     )
     flags = parser.parse_intermixed_args(arguments)
 
-    from selfqe.training.distilling import Distillation
+    from selfqe.recipes.distilling import Distillation
 
     job = Distillation(flags.output, flags.overrides, flags.teacher, flags.human).run()
     print(job.summary())

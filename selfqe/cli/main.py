@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from selfqe import __version__
 from selfqe.errors import Interrupted, SelfQEError, describe
+from selfqe.extras import naming_missing_extras
 
 COMMANDS = {
     "score": "score translations and flag their bad words",
@@ -47,7 +48,8 @@ def _run(command: str, arguments: Sequence[str]) -> None:
     set_up_process()
     before = signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are cleared away
     try:
-        import_module(f"selfqe.cli.{command}").run(arguments)
+        with naming_missing_extras():
+            import_module(f"selfqe.cli.{command}").run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -25,10 +25,10 @@ from selfqe.data.jsonl_output import json_line
 from selfqe.data.lines import STANDARD_INPUT
 from selfqe.errors import ConfigError, InputError, ModelError
 from selfqe.files import write_lines
-from selfqe.reports.review_page import write_review_page
-from selfqe.reports.terminal import shown, shown_documents
+from selfqe.review.page import write_review_page
+from selfqe.review.spool import spooled
+from selfqe.review.terminal import shown, shown_documents
 from selfqe.scoring.documents import DocumentTally, annotations_of
-from selfqe.scoring.spool import spooled
 from selfqe.segments import Assessment
 
 if TYPE_CHECKING:

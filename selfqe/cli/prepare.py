@@ -27,8 +27,8 @@ def run(arguments: Sequence[str]) -> None:
     parser.add_argument("--config-dir", type=Path, metavar="DIR", help="your own configs")
     flags = parser.parse_intermixed_args(arguments)
 
-    from selfqe.training.entry import Kind, combinations, compose_job, swept_by_files
-    from selfqe.training.running import TASKS
+    from selfqe.jobs.entry import Kind, combinations, compose_job, swept_by_files
+    from selfqe.jobs.running import TASKS
 
     kind: Kind = "evaluate" if flags.evaluate else "train"
     swept = swept_by_files(kind, combinations(flags.overrides)[0], flags.config_dir)

@@ -18,9 +18,9 @@ from selfqe.data.labels import without_end_marks
 from selfqe.data.wmt import YEARS
 from selfqe.errors import ModelError
 from selfqe.progress import progress
-from selfqe.scoring.checks import find_issues
-from selfqe.scoring.glossary import Glossary
-from selfqe.scoring.picking import best_candidates, pick_share
+from selfqe.review.checks import find_issues
+from selfqe.review.glossary import Glossary
+from selfqe.review.picking import best_candidates, pick_share
 from selfqe.segments import Assessment
 
 log = logging.getLogger(__name__)

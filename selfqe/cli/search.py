@@ -18,8 +18,8 @@ def run(arguments: Sequence[str]) -> None:
     if min(flags.trials, flags.best) < 1:
         parser.error("--trials and --best must be at least 1")
 
-    from selfqe.training.entry import shipped
-    from selfqe.training.search import Search, read_space
+    from selfqe.jobs.entry import shipped
+    from selfqe.recipes.search import Search, read_space
 
     space = read_space(flags.space or shipped("conf_sweeps") / "search" / "kiwi.yaml")
     job = Search(flags.output, space, flags.overrides).run(flags.trials, flags.best)

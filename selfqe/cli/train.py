@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from selfqe.training.launching import run_hydra
+from selfqe.jobs.launching import run_hydra
 
 
 def run(arguments: Sequence[str]) -> None:

@@ -14,9 +14,9 @@ from torch.utils.data import DataLoader, Dataset
 
 from selfqe.data.token_cache import TokenCache
 from selfqe.encoding.packing import to_device
+from selfqe.jobs.signals import outlast_the_stop
 from selfqe.models.encoder import PackedModel
 from selfqe.training.methods import Examples
-from selfqe.training.signals import outlast_the_stop
 
 _ORDER, _MASKS, _DROPOUT = range(3)  # separate streams of random numbers
 

@@ -10,9 +10,9 @@ from typing import Any
 from pytorch_lightning import Callback, Trainer
 from tqdm import tqdm
 
+from selfqe.jobs.tracking import Tracker
 from selfqe.progress import progress
 from selfqe.training.schedule import Schedule
-from selfqe.training.tracking import Tracker
 
 log = logging.getLogger(__name__)
 

@@ -15,8 +15,8 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from selfqe.errors import Interrupted, TrainingError, describe
 from selfqe.files import whole_file
+from selfqe.jobs.signals import StopSignals
 from selfqe.training.callbacks import StepCallback, TrainingLog
-from selfqe.training.signals import StopSignals
 
 log = logging.getLogger(__name__)
 

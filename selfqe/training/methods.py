@@ -14,14 +14,14 @@ from selfqe.encoding.masking import Masking
 from selfqe.encoding.packing import Masked, Packed, hide, pack
 from selfqe.encoding.pieces import Layout, count_words, piece_ids, word_indices
 from selfqe.errors import ConfigError
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.settings import EstimatorMethod, instantiate
 from selfqe.models.encoder import PackedModel
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import HEADS, TAG_HEADS, HeadsConfig
 from selfqe.models.masked_lm import MaskedLM
 from selfqe.models.pretrained import locate
 from selfqe.scales import SCALES
-from selfqe.training.inputs import Inputs
-from selfqe.training.settings import EstimatorMethod, instantiate
 
 
 class Examples(Protocol):

@@ -8,11 +8,11 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 
 from selfqe.errors import TrainingError
+from selfqe.jobs.settings import Optimizer
 from selfqe.models.devices import seed_device
 from selfqe.training.batches import MicroBatch
 from selfqe.training.methods import Method
 from selfqe.training.schedule import Schedule
-from selfqe.training.settings import Optimizer
 
 
 class QEModule(LightningModule):

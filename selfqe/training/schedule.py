@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selfqe.evaluation.splits import Split
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.settings import TrainSettings
 from selfqe.scoring.settings import Scoring
-from selfqe.training.inputs import Inputs, Split
-from selfqe.training.settings import TrainSettings
 
 _FEWEST_STEPS, _MOST_STEPS = 30, 100_000
 

@@ -9,7 +9,10 @@ from typing import Any
 from pytorch_lightning import Trainer
 
 from selfqe.errors import ConfigError
+from selfqe.evaluation.measuring import Measurement, headline, predict_everywhere, tune
 from selfqe.files import whole_folder
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.settings import instantiate
 from selfqe.metrics.outcome import Figures
 from selfqe.metrics.sentences import is_constant
 from selfqe.models.estimator import Estimator
@@ -20,9 +23,6 @@ from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored
 from selfqe.training.callbacks import StepCallback, TrainingLog
 from selfqe.training.checkpoints import saving
-from selfqe.training.inputs import Inputs
-from selfqe.training.measuring import Measurement, headline, predict_everywhere, tune
-from selfqe.training.settings import instantiate
 
 log = logging.getLogger(__name__)
 

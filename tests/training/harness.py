@@ -133,8 +133,8 @@ class Forked:
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(
             [
-                "selfqe.training.launching",
-                "selfqe.training.running",
+                "selfqe.jobs.launching",
+                "selfqe.jobs.running",
                 "transformers.models.auto.modeling_auto",
                 "transformers.models.auto.tokenization_auto",
                 "transformers.models.bert.modeling_bert",

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from selfqe.training import claims
-from selfqe.training.hardware import Hardware
+from selfqe.jobs import claims
+from selfqe.jobs.hardware import Hardware
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from selfqe.encoding.words import split_words
 from selfqe.labelling import sources
 from selfqe.labelling.features import TranslatorChoice
 from selfqe.labelling.sources import LabelSource
-from selfqe.training.distilling import Distillation
+from selfqe.recipes.distilling import Distillation
 
 POST_EDITED = [
     "data=custom",

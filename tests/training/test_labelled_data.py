@@ -11,14 +11,14 @@ from support import SAMPLE
 from selfqe.data.custom import Files
 from selfqe.data.named import load_named
 from selfqe.errors import ConfigError, InputError
+from selfqe.jobs.entry import compose_job
+from selfqe.jobs.inputs import Inputs
 from selfqe.labelling.behaviour import check_behaviour, make_contrasts
 from selfqe.labelling.features import TranslatorChoice
 from selfqe.labelling.sources import LabelSource, good_pairs, with_human_labels
+from selfqe.recipes.distilling import Distillation
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.settings import ScoringChoice
-from selfqe.training.distilling import Distillation
-from selfqe.training.entry import compose_job
-from selfqe.training.inputs import Inputs
 
 
 def files(key, split="dev", **more):

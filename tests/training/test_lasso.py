@@ -7,13 +7,13 @@ import torch
 
 from selfqe.data.corpus import Corpus
 from selfqe.errors import ConfigError
+from selfqe.evaluation import lasso
+from selfqe.evaluation.splits import Split
 from selfqe.scoring.ensemble import EnsembleScorer
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.model import Model
 from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Labels, Segment
-from selfqe.training import lasso
-from selfqe.training.inputs import Split
 
 GOLD = np.random.default_rng(0).normal(size=30)
 

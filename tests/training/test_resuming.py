@@ -23,7 +23,8 @@ from training.harness import (
 
 import selfqe as api
 from selfqe.cli.main import main
-from selfqe.training import batches, fitting
+from selfqe.jobs import fitting
+from selfqe.training import batches
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +92,7 @@ def test_no_run_overwrites_anothers_model(train, left_alone, selfqe, monkeypatch
     assert "finished already" in train().err
     assert "seed=42 (now 0)" in train("seed=0").refusal()
     assert "selfqe train" in selfqe("evaluate", "model=job", "hydra.run.dir=job").refusal()
-    monkeypatch.setattr("selfqe.training.job.code_fingerprint", lambda: "newer")
+    monkeypatch.setattr("selfqe.jobs.job.code_fingerprint", lambda: "newer")
     assert "other selfqe code" in train().refusal()
     Path("job/job.json").unlink()
     assert "not a job's" in train().refusal()

@@ -10,7 +10,7 @@ from support import SAMPLE
 from training.harness import Forked, for_new_processes, read, succeed, wandb_records
 
 from selfqe.errors import Interrupted
-from selfqe.training import search
+from selfqe.recipes import search
 
 SPACE = """
 optimizer.lr: {low: 1.0e-3, high: 1.0e-2, log: true}

@@ -27,9 +27,9 @@ from training.harness import (
 )
 
 import selfqe as api
-from selfqe.training import inputs
-from selfqe.training.entry import combinations, compose_job, shipped
-from selfqe.training.sweep_folders import job_folder
+from selfqe.jobs import inputs
+from selfqe.jobs.entry import combinations, compose_job, shipped
+from selfqe.jobs.sweep_folders import job_folder
 
 CHECKOUT = Path(__file__).parents[2]
 SWEEPS = {

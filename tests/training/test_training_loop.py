@@ -13,7 +13,8 @@ from support import SAMPLE
 from training.harness import FP32, assert_same_to_rounding, checkpoint_step, history, read, weights
 
 import selfqe as api
-from selfqe.training import callbacks, running, selection
+from selfqe.jobs import running
+from selfqe.training import callbacks, selection
 from selfqe.training.module import QEModule
 from selfqe.training.schedule import Schedule
 

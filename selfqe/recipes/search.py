@@ -18,13 +18,13 @@ from optuna.distributions import (
 from optuna.trial import FrozenTrial, TrialState
 
 from selfqe.errors import ConfigError, TrainingError
+from selfqe.evaluation.lasso import NEED, can_fit
 from selfqe.files import fingerprint
+from selfqe.jobs.entry import compose_job, quoted
+from selfqe.jobs.inputs import corpus_parts, load_benchmark
+from selfqe.jobs.job import Job
+from selfqe.jobs.running import only_process_in, run_job
 from selfqe.scoring.manifest import Manifest
-from selfqe.training.entry import compose_job, quoted
-from selfqe.training.inputs import corpus_parts, load_benchmark
-from selfqe.training.job import Job
-from selfqe.training.lasso import NEED, can_fit
-from selfqe.training.running import only_process_in, run_job
 
 log = logging.getLogger(__name__)
 

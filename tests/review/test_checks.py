@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfqe.scoring.checks import find_issues
-from selfqe.scoring.glossary import Glossary
+from selfqe.review.checks import find_issues
+from selfqe.review.glossary import Glossary
 from selfqe.segments import Segment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)

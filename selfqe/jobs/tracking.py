@@ -11,11 +11,11 @@ import numpy as np
 
 from selfqe.errors import ConfigError
 from selfqe.files import whole_file
+from selfqe.jobs.job import Job
+from selfqe.jobs.settings import Logger
 from selfqe.metrics.tags import Curve
 from selfqe.process import is_first_process
 from selfqe.segments import Assessment
-from selfqe.training.job import Job
-from selfqe.training.settings import Logger
 
 _CURVE_POINTS = 200
 # W&B would also record the console, the code and its git remote, the machine and the user's name.

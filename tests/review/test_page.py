@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
-from selfqe.reports.review_page import write_review_page
+from selfqe.review.page import write_review_page
 from selfqe.segments import Assessment, Issue, Segment, Word
 from selfqe.spans import Span
 

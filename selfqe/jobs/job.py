@@ -11,8 +11,8 @@ from typing import Any, Generic, Literal, TypeVar
 import selfqe
 from selfqe.errors import ConfigError
 from selfqe.files import fingerprint, read_json, write_json
-from selfqe.training.settings import JobSettings
-from selfqe.training.sweep_folders import is_incidental
+from selfqe.jobs.settings import JobSettings
+from selfqe.jobs.sweep_folders import is_incidental
 
 Settings = TypeVar("Settings", bound=JobSettings, covariant=True)
 

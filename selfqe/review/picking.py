@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from selfqe.scoring.spool import spooled
+from selfqe.review.spool import spooled
 from selfqe.segments import Assessment
 
 _Merit = tuple[bool, int, float]

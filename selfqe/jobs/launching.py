@@ -15,9 +15,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from selfqe.errors import SelfQEError, TrainingError, describe
 from selfqe.files import read_json
+from selfqe.jobs.entry import Kind, job_from, one_line_errors, shipped
+from selfqe.jobs.sweep_folders import job_folder
 from selfqe.process import is_first_process, set_up_process
-from selfqe.training.entry import Kind, job_from, one_line_errors, shipped
-from selfqe.training.sweep_folders import job_folder
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ def _evaluate(config: DictConfig) -> None:
 
 def _run(kind: Kind, config: DictConfig) -> None:
     set_up_process()  # a launcher may have started this process
-    from selfqe.training.running import run_job
+    from selfqe.jobs.running import run_job
 
     runtime = HydraConfig.get()
     folder = Path(runtime.runtime.output_dir)

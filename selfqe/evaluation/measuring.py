@@ -8,6 +8,7 @@ import numpy as np
 from torch import distributed
 
 from selfqe.data.corpus import good_pair
+from selfqe.evaluation.splits import Split
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.progress import progress
 from selfqe.scoring.assessing import assess
@@ -16,7 +17,6 @@ from selfqe.scoring.judging import document_figures, outcome_of
 from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored, flagging_thresholds, tuned_thresholds, word_scores
 from selfqe.segments import Assessment, Segment
-from selfqe.training.inputs import Split
 
 _HEADLINES = ("pearson", "f1_mult", "mcc", "loss", "annotation_f1", "mqm_linear_pearson")
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from selfqe.errors import ConfigError
+from selfqe.evaluation.measuring import predict_everywhere
+from selfqe.evaluation.splits import Split
 from selfqe.scoring.assessing import settle_wordless
 from selfqe.scoring.ensemble import Blend, EnsembleScorer, blend_input
 from selfqe.scoring.model import Model
 from selfqe.scoring.scorer import Prediction
 from selfqe.scoring.thresholds import Scored
-from selfqe.training.inputs import Split
-from selfqe.training.measuring import predict_everywhere
 
 log = logging.getLogger(__name__)
 

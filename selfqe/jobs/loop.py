@@ -9,6 +9,12 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.strategies import DDPStrategy
 
 from selfqe.errors import ConfigError, TrainingError
+from selfqe.jobs.hardware import Hardware
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.job import Job
+from selfqe.jobs.origin import origin_of
+from selfqe.jobs.settings import TrainSettings
+from selfqe.jobs.tracking import Tracker
 from selfqe.models.attention import has_flash_attention
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.settings import Scoring
@@ -16,16 +22,10 @@ from selfqe.scoring.thresholds import Scored
 from selfqe.training.batches import PairsDataModule, Splitting, fitting_micro_batch
 from selfqe.training.callbacks import Pace, TrainingLog
 from selfqe.training.checkpoints import Checkpoints, WholeCheckpointIO
-from selfqe.training.hardware import Hardware
-from selfqe.training.inputs import Inputs
-from selfqe.training.job import Job
 from selfqe.training.methods import Method, build_method
 from selfqe.training.module import QEModule
-from selfqe.training.origin import origin_of
 from selfqe.training.schedule import Schedule, scoring_cost
 from selfqe.training.selection import DevSelection
-from selfqe.training.settings import TrainSettings
-from selfqe.training.tracking import Tracker
 
 log = logging.getLogger(__name__)
 

@@ -53,7 +53,7 @@ def write_review_page(
 
 def _page_around_data(title: str) -> tuple[str, str]:
     page, style, script = (
-        files("selfqe.reports").joinpath("review", name).read_text("utf-8")
+        files("selfqe.review").joinpath("assets", name).read_text("utf-8")
         for name in ("page.html", "page.css", "page.js")
     )
     fields = {

@@ -18,7 +18,7 @@ import selfqe
 from selfqe.errors import ConfigError
 
 if TYPE_CHECKING:
-    from selfqe.training.job import Job
+    from selfqe.jobs.job import Job
 
 Kind = Literal["train", "evaluate"]
 
@@ -66,8 +66,8 @@ def quoted(value: object) -> str:
 def job_from(
     kind: Kind, config: DictConfig, overrides: Sequence[str], folder: Path, group: str | None
 ) -> "Job":
-    from selfqe.training.job import Job
-    from selfqe.training.settings import EvaluateSettings, TrainSettings, parse
+    from selfqe.jobs.job import Job
+    from selfqe.jobs.settings import EvaluateSettings, TrainSettings, parse
 
     with one_line_errors():
         fields = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)

@@ -13,8 +13,8 @@ import regex
 
 from selfqe.encoding.markup import MARKUP, blank_markup
 from selfqe.encoding.words import split_words
-from selfqe.scoring.glossary import Glossary
-from selfqe.scoring.numerals import Number, differing_numbers
+from selfqe.review.glossary import Glossary
+from selfqe.review.numerals import Number, differing_numbers
 from selfqe.segments import Issue, Segment
 
 _DIGIT = re.compile(r"\d")

@@ -16,9 +16,9 @@ from functools import partial
 from lightning_fabric.plugins.environments.lightning import find_free_network_port
 
 from selfqe.errors import Interrupted, SelfQEError, TrainingError
-from selfqe.training.hardware import Hardware
-from selfqe.training.job import Job
-from selfqe.training.signals import STOPS, StopSignals
+from selfqe.jobs.hardware import Hardware
+from selfqe.jobs.job import Job
+from selfqe.jobs.signals import STOPS, StopSignals
 
 Worker = subprocess.Popen[bytes]
 
@@ -54,7 +54,7 @@ def _environment(hardware: Hardware) -> dict[str, str]:
 
 def _start(rank: int, environment: dict[str, str], stack: ExitStack) -> Worker:
     worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", "selfqe.training.worker"],
+        [sys.executable, "-P", "-m", "selfqe.jobs.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment | {"LOCAL_RANK": str(rank)},

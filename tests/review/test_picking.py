@@ -1,4 +1,4 @@
-from selfqe.scoring.picking import best_candidates, pick_share
+from selfqe.review.picking import best_candidates, pick_share
 from selfqe.segments import Assessment, Issue, Segment, Word
 
 

@@ -20,9 +20,9 @@ from lightning_fabric.plugins.environments import (
 from lightning_fabric.strategies import DDPStrategy
 
 from selfqe.errors import ConfigError
+from selfqe.jobs.claims import claim_gpus
+from selfqe.jobs.job import Job
 from selfqe.models.devices import has_fast_bf16, pick_device
-from selfqe.training.claims import claim_gpus
-from selfqe.training.job import Job
 
 # One rank may tokenise, or save a model, while the others wait.
 _PATIENCE = timedelta(hours=6)

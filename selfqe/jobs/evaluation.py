@@ -10,7 +10,15 @@ from selfqe.data.corpus import good_pair
 from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.formats.reading import read_segments
 from selfqe.errors import ConfigError, InputError
+from selfqe.evaluation.lasso import blend_by_lasso
+from selfqe.evaluation.measuring import Measurement, predict_everywhere, tune_and_measure
 from selfqe.files import fingerprint
+from selfqe.jobs.hardware import Hardware
+from selfqe.jobs.inputs import check_documents, load_benchmark
+from selfqe.jobs.job import Job
+from selfqe.jobs.results import record_results
+from selfqe.jobs.settings import Benchmark, EvaluateSettings
+from selfqe.jobs.tracking import tracking
 from selfqe.labelling.behaviour import Contrast, check_behaviour, make_contrasts
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.process import is_first_process
@@ -18,14 +26,6 @@ from selfqe.scoring.loading import Loader
 from selfqe.scoring.manifest import MANIFEST, Manifest, manifests_in
 from selfqe.scoring.model import Model
 from selfqe.segments import Segment
-from selfqe.training.hardware import Hardware
-from selfqe.training.inputs import check_documents, load_benchmark
-from selfqe.training.job import Job
-from selfqe.training.lasso import blend_by_lasso
-from selfqe.training.measuring import Measurement, predict_everywhere, tune_and_measure
-from selfqe.training.results import record_results
-from selfqe.training.settings import Benchmark, EvaluateSettings
-from selfqe.training.tracking import tracking
 
 log = logging.getLogger(__name__)
 

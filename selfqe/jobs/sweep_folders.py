@@ -10,7 +10,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
 from selfqe.files import fingerprint
-from selfqe.training.entry import combinations, swept_in
+from selfqe.jobs.entry import combinations, swept_in
 
 log = logging.getLogger(__name__)
 

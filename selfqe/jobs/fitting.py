@@ -4,20 +4,21 @@ import gc
 import logging
 import shutil
 
+from selfqe.evaluation.measuring import tune_and_measure
+from selfqe.evaluation.splits import Split
 from selfqe.files import recover, write_lines
+from selfqe.jobs.hardware import Hardware
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.job import Job
+from selfqe.jobs.loop import Loop
+from selfqe.jobs.results import record_results
+from selfqe.jobs.settings import TrainSettings
+from selfqe.jobs.tracking import Tracker, tracking
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.process import is_first_process
 from selfqe.scoring.card import write_description
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.thresholds import Scored
-from selfqe.training.hardware import Hardware
-from selfqe.training.inputs import Inputs, Split
-from selfqe.training.job import Job
-from selfqe.training.loop import Loop
-from selfqe.training.measuring import tune_and_measure
-from selfqe.training.results import record_results
-from selfqe.training.settings import TrainSettings
-from selfqe.training.tracking import Tracker, tracking
 
 log = logging.getLogger(__name__)
 

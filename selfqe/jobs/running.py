@@ -10,14 +10,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from selfqe.errors import ConfigError, DownloadError, Interrupted
+from selfqe.jobs.evaluation import Evaluation
+from selfqe.jobs.fitting import Fitting
+from selfqe.jobs.hardware import Hardware, launched_ranks, quieten_lightning
+from selfqe.jobs.job import Job
+from selfqe.jobs.signals import hand_over
+from selfqe.jobs.tracking import check_login
+from selfqe.jobs.workers import run_in_workers
 from selfqe.process import is_first_process
-from selfqe.training.evaluation import Evaluation
-from selfqe.training.fitting import Fitting
-from selfqe.training.hardware import Hardware, launched_ranks, quieten_lightning
-from selfqe.training.job import Job
-from selfqe.training.signals import hand_over
-from selfqe.training.tracking import check_login
-from selfqe.training.workers import run_in_workers
 
 log = logging.getLogger(__name__)
 

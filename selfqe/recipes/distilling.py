@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from selfqe.errors import ConfigError
+from selfqe.jobs.entry import compose_job, quoted
+from selfqe.jobs.inputs import corpus_parts, judged_parts
+from selfqe.jobs.job import Job
+from selfqe.jobs.running import run_job
 from selfqe.labelling.sources import is_judged, with_human_labels
-from selfqe.training.entry import compose_job, quoted
-from selfqe.training.inputs import corpus_parts, judged_parts
-from selfqe.training.job import Job
-from selfqe.training.running import run_job
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from selfqe import __version__
-from selfqe.training.inputs import Inputs
-from selfqe.training.job import Job, code_fingerprint
+from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.job import Job, code_fingerprint
 
 
 def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:

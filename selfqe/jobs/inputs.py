@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -10,37 +10,16 @@ from selfqe.data.corpus import Corpus, by_reason, join, source_hash
 from selfqe.data.named import load_named
 from selfqe.data.token_cache import Cleaning, TokenCache
 from selfqe.encoding.pieces import PairEncoder
-from selfqe.errors import ConfigError, InputError
+from selfqe.errors import ConfigError
+from selfqe.evaluation.splits import Split
+from selfqe.jobs.settings import Benchmark, Data, EstimatorMethod, TrainSettings
 from selfqe.labelling.features import TranslatorChoice, with_features
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.pretrained import locate
-from selfqe.progress import progress
 from selfqe.scoring.manifest import Manifest, manifests_in
-from selfqe.segments import Segment
-from selfqe.training.settings import Benchmark, Data, EstimatorMethod, TrainSettings
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Split:
-    """Segments to judge a model on. They are few enough to keep in memory."""
-
-    corpus: Corpus
-
-    @cached_property
-    def segments(self) -> list[Segment]:
-        return list(progress(self.corpus.read(), f"Preparing {self.corpus.name}"))
-
-    def check_features(self, names: Sequence[str]) -> None:
-        for segment in self.segments if names else ():
-            if missing := [name for name in names if name not in (segment.features or {})]:
-                raise InputError(
-                    f"{self.corpus.name}, segment {segment.id}, lacks the glass-box features "
-                    f"{', '.join(missing)}: give the benchmark its log_probs or "
-                    "read.feature_columns, or set translator.name"
-                )
 
 
 def load_benchmark(

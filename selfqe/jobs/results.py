@@ -9,7 +9,10 @@ from selfqe import __version__
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
 from selfqe.data.jsonl_output import json_line
+from selfqe.evaluation.measuring import Measurement, headline
 from selfqe.files import write_json, write_lines
+from selfqe.jobs.job import Job
+from selfqe.jobs.tracking import Tracker
 from selfqe.metrics.significance import interval
 from selfqe.models.pretrained import weights_fingerprint
 from selfqe.scoring.documents import DocumentTally, annotations_of
@@ -17,9 +20,6 @@ from selfqe.scoring.judging import feature_correlations
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.thresholds import tag_curve
-from selfqe.training.job import Job
-from selfqe.training.measuring import Measurement, headline
-from selfqe.training.tracking import Tracker
 
 log = logging.getLogger(__name__)
 

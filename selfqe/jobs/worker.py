@@ -9,8 +9,8 @@ import threading
 import traceback
 
 from selfqe.errors import Interrupted, SelfQEError
+from selfqe.jobs.signals import stop_at_once
 from selfqe.process import set_up_process
-from selfqe.training.signals import stop_at_once
 
 
 def main() -> None:
@@ -32,8 +32,8 @@ def main() -> None:
 def _work() -> None:
     job, hardware, started = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from selfqe.training.hardware import quieten_lightning
-    from selfqe.training.running import TASKS
+    from selfqe.jobs.hardware import quieten_lightning
+    from selfqe.jobs.running import TASKS
 
     quieten_lightning()
     stop_at_once()

@@ -1,0 +1,1 @@
+"""Tuning on dev, measuring on test, and the baselines to compare with."""

@@ -1,0 +1,1 @@
+"""Jobs: Hydra's entry points, job folders, resuming, ranks, GPU claims and signals."""

@@ -1,0 +1,1 @@
+"""The reviewer's tools: exact checks, picking segments, and the review page."""
