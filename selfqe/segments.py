@@ -40,6 +40,7 @@ class Segment:
     labels: Labels | None = None
     # Where in its file it stood, for writing results back there. Only `data.formats` looks inside.
     origin: object = field(default=None, compare=False, repr=False)
+    source_language: str | None = None  # where the file or the user says
 
 
 class Word(Struct, frozen=True, gc=False):

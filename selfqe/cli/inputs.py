@@ -95,8 +95,8 @@ class Input:
         if self.original:
             return read_segments(self.original, self.options, training=False, skipped=self.skipped)
         if flags.input is None:
-            language = language_tag(flags.target_language)
-            return read_pairs(flags.sources, flags.translations, flags.pretokenized, language)
+            languages = map(language_tag, (flags.target_language, flags.source_language))
+            return read_pairs(flags.sources, flags.translations, flags.pretokenized, *languages)
         documents = read_documents(flags.input)
         self.total_words |= {document.id: document.total_words for document in documents}
         return [segment for document in documents for segment in document.segments]

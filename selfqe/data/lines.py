@@ -67,11 +67,17 @@ def read_aligned(*paths: Path, limit: int = MAX_CHARACTERS) -> Iterator[tuple[st
 
 
 def read_pairs(
-    sources: Path, translations: Path, pretokenized: bool = False, language: str | None = None
+    sources: Path,
+    translations: Path,
+    pretokenized: bool = False,
+    language: str | None = None,
+    source_language: str | None = None,
 ) -> Iterator[Segment]:
     """The segments of two aligned files, with their line numbers as ids."""
     for number, (source, translation) in enumerate(read_aligned(sources, translations), 1):
-        yield Segment(source, translation, number, pretokenized, language)
+        yield Segment(
+            source, translation, number, pretokenized, language, source_language=source_language
+        )
 
 
 def _length(path: Path, done: int, rest: Iterable[str]) -> str:

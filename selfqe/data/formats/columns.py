@@ -19,6 +19,7 @@ USUAL_NAMES = {
     "id": ("id", "segment id", "seg id", "string id", "key", "index"),
     "document": ("document", "document id", "doc id", "doc"),
     "language": ("target language", "target lang", "tgt lang", "language", "lang"),
+    "source language": ("source language", "source lang", "src lang"),
     "post-edit": ("post edit", "post edited", "pe"),
 }
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")
@@ -42,6 +43,7 @@ class Columns:
         self._document = self._find("document", options.document_column)
         self._post_edit = self._find("post-edit", options.post_edit_column)
         self._own_language = self._find("language", None)
+        self._source_language = self._find("source language", None)
         self._label = self._named(options.label_column) if options.label_column else None
         self._features = {name: self._named(name) for name in options.feature_columns}
 
@@ -59,6 +61,9 @@ class Columns:
             self._text(fields, self._post_edit, line) or None,
             None if self._label is None else Labels(self._number(fields, self._label, line)),
             origin,
+            language_tag(
+                self._text(fields, self._source_language, line) or self._options.source_language
+            ),
         )
 
     def _find_texts(self) -> tuple[int, int]:

@@ -20,6 +20,7 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
     catalogue = _parse(path)
     stated = catalogue.metadata.get("Language")
     language = language_tag(stated) or language_tag(options.target_language)
+    source_language = catalogue.metadata.get("X-Source-Language") or options.source_language
     singular = _singular_form(catalogue.metadata.get("Plural-Forms", ""))
     for number, message in enumerate(catalogue, 1):
         if message.obsolete:
@@ -35,7 +36,14 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
             for form in sorted(forms)
         ]
         for name, source, translation in texts or [(number, message.msgid, message.msgstr)]:
-            segment = Segment(source, translation, name, options.pretokenized, language)
+            segment = Segment(
+                source,
+                translation,
+                name,
+                options.pretokenized,
+                language,
+                source_language=language_tag(source_language),
+            )
             unusable = why_unusable(segment, options)
             fuzzy = "fuzzy" if message.fuzzy else None
             yield Entry(segment, max(message.linenum, 1), unusable or fuzzy, unusable)

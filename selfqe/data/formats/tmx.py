@@ -42,7 +42,14 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
             paired = True
             for language, text in targets:
                 name = unit.get("tuid") or number
-                segment = Segment(source, text, name, options.pretokenized, language)
+                segment = Segment(
+                    source,
+                    text,
+                    name,
+                    options.pretokenized,
+                    language,
+                    source_language=source_language,
+                )
                 empty = None if text.strip() else "untranslated"
                 yield Entry(segment, unit.sourceline, empty or unconfirmed, empty)
     if languages and not paired:

@@ -131,6 +131,9 @@ def _entry(part: Part, place: Place, path: Path, options: ReadOptions) -> Entry:
         language_tag(stated or options.target_language),
         _inherited(unit, "original"),
         origin=place,
+        source_language=language_tag(
+            _inherited(unit, "source-language", "srcLang") or options.source_language
+        ),
     )
     unusable = why_unusable(segment, options)
     if _inherited(unit, "translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
