@@ -1,7 +1,11 @@
 """The errors that users see. The command line prints them as one line, without a traceback."""
 
+import re
 import signal
 from os import PathLike
+
+# Control and direction characters, which could drive a terminal. Not the tab or the line feed.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class SelfQEError(Exception):
@@ -44,5 +48,12 @@ class Interrupted(SystemExit):
 def describe(error: BaseException) -> str:
     """The one line that a user sees."""
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return " ".join(str(error).split())
+        text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    else:
+        text = str(error)
+    return printable(" ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """Text that a terminal shows and does not obey, whatever a user's file put into it."""
+    return _UNSAFE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)

@@ -9,6 +9,8 @@ import threading
 
 from tqdm import tqdm
 
+from selfqe.errors import printable
+
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
@@ -31,7 +33,7 @@ def is_first_process() -> bool:
 class _BesideBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         write = tqdm.write if sys.stderr.isatty() else print  # a log file has no bars to redraw
-        write(self.format(record), file=sys.stderr)
+        write(printable(self.format(record)), file=sys.stderr)
 
 
 def _reuse_memory() -> None:

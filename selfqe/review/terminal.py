@@ -1,12 +1,10 @@
 """Assessments as text for people."""
 
-import re
 from collections.abc import Mapping
 
+from selfqe.errors import printable
 from selfqe.segments import Assessment, Word
 
-# Control and direction characters in a user's text could drive the terminal.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _COLOURED, _PLAIN = ("\x1b[1;4;31m", "\x1b[0m"), ("[[", "]]")
 
 
@@ -14,8 +12,9 @@ def shown(assessment: Assessment, colour: bool) -> str:
     marks, segment = _COLOURED if colour else _PLAIN, assessment.segment
     flagged = sorted([*assessment.words, *assessment.gaps], key=lambda word: (word.start, word.end))
     source = _marked(segment.source, assessment.source_words, marks)
+    score = "   ?" if assessment.score is None else f"{assessment.score:.2f}"
     lines = [
-        f"{assessment.score:.2f}  {_marked(segment.translation, flagged, marks)}",
+        f"{score}  {_marked(segment.translation, flagged, marks)}",
         f"      {source}  ({_safe(str(segment.id))})",
         *(f"      ! {_safe(issue.reason)}" for issue in assessment.issues),
     ]
@@ -38,4 +37,4 @@ def _marked(text: str, words: list[Word], marks: tuple[str, str]) -> str:
 
 
 def _safe(text: str) -> str:
-    return _UNSAFE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)
+    return printable(text.replace("\n", " ").replace("\t", " "))

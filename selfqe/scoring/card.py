@@ -3,11 +3,14 @@
 from pathlib import Path
 
 from selfqe.files import write_lines
+from selfqe.scoring.languages import pair_names
 from selfqe.scoring.manifest import Manifest
 
 _KINDS = {
     "masked_lm": "a masked language model: words that it cannot recover are suspect",
     "estimator": "an estimator, which scores a translation in one pass",
+    "memory": "a memory: counts of which words a corpus uses for which",
+    "alignment": "an alignment scorer, which looks for words that have no counterpart",
     "ensemble": "an ensemble of the models under `members/`",
 }
 
@@ -32,7 +35,7 @@ Scores lie in 0..1, and higher is better. A word is BAD at or below the threshol
 | Fact | Value |
 |---|---|
 {facts}
-
+{notes}
 The model knows only the languages and the domain that it was trained on, and its scores rank
 translations; they do not certify them. It can reproduce its training text, so share it only with
 those who may read that. `selfqe.json` has the full record."""
@@ -44,6 +47,8 @@ def write_description(folder: Path, manifest: Manifest) -> None:
     facts: dict[str, object] = {
         name: origin[name] for name in ("encoder", "data", "pairs", "step") if name in origin
     }
+    if pairs := origin.get("languages"):
+        facts["languages"] = pair_names(pairs) or "not named in the training files"
     if manifest.estimator:
         facts["heads"] = ", ".join(manifest.estimator.heads)
         facts["features needed"] = ", ".join(manifest.estimator.features) or "none"
@@ -52,7 +57,9 @@ def write_description(folder: Path, manifest: Manifest) -> None:
     if origin.get("dev"):
         facts["dev figures"] = _listed(origin["dev"])
     rows = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
-    write_lines(folder / "README.md", [_CARD.format(kind=_KINDS[manifest.kind], facts=rows)])
+    notes = "".join(f"\n{note}\n" for note in origin.get("notes", []))
+    card = _CARD.format(kind=_KINDS[manifest.kind], facts=rows, notes=notes)
+    write_lines(folder / "README.md", [card])
     manifest.write(folder)
 
 
