@@ -23,6 +23,23 @@ class Labels:
     gaps: Sequence[float] | None = None  # [n + 1]; gap i lies before word i
     source: Sequence[float] | None = None  # [source words]
     iob: Sequence[int] | None = None  # [n], indices into `spans.IOB_TAGS`
+    end: float | None = None  # the tag of WMT's <EOS>, which stands for words missing at the end
+    spans: Sequence[Span] | None = None  # the errors, where the labels mark characters
+
+
+class Identity(NamedTuple):
+    """Which segment this is, wherever it stands in its file and however it is translated.
+
+    Every part is text, and is empty where the input does not give it. Rows that repeat a source
+    and have no id of their own share one identity.
+    """
+
+    file: str  # its path within a folder
+    section: str  # a sheet, a table's document, or a <file> element of XLIFF
+    key: str  # the id that the file states, never a position
+    context: str  # sets equal sources apart: a PO context and plural form, or an XLIFF unit
+    source: str
+    language: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +58,18 @@ class Segment:
     # Where in its file it stood, for writing results back there. Only `data.formats` looks inside.
     origin: object = field(default=None, compare=False, repr=False)
     source_language: str | None = None  # where the file or the user says
+    # Parts of its `identity`.
+    file: str = field(default="", compare=False, repr=False)
+    section: str = field(default="", compare=False, repr=False)
+    key: str = field(default="", compare=False, repr=False)
+    context: str = field(default="", compare=False, repr=False)
+    # Blank rows right above it, for which a file that goes by lines may have blank lines.
+    blanks_above: int = field(default=0, compare=False, repr=False)
+
+    @property
+    def identity(self) -> Identity:
+        language = self.language or ""
+        return Identity(self.file, self.section, self.key, self.context, self.source, language)
 
 
 class Word(Struct, frozen=True, gc=False):
@@ -70,7 +99,7 @@ class Assessment:
     """A model's verdict on one segment. Every score lies in 0..1, and higher is better."""
 
     segment: Segment
-    score: float
+    score: float | None  # None where the model cannot read the text; an issue says why
     words: list[Word] = field(default_factory=list)
     gaps: list[Word] = field(default_factory=list)
     source_words: list[Word] = field(default_factory=list)
@@ -82,3 +111,8 @@ class Assessment:
     @property
     def id(self) -> int | str:
         return self.segment.id
+
+    @property
+    def score_or_zero(self) -> float:
+        """For ranking, in which what is unscored comes with the worst."""
+        return self.score or 0.0

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from selfqe.errors import printable
+
 if TYPE_CHECKING:
     from selfqe.scoring.model import Model
 
@@ -13,7 +15,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(f"selfqe {command}", description=description, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+        self.exit(2, f"{self.prog}: {printable(message)} (see --help)\n")
 
 
 def share(text: str) -> float:
@@ -48,7 +50,8 @@ def add_model_flags(parser: Parser) -> None:
     group.add_argument(
         "--mc-dropout", action=argparse.BooleanOptionalAction, help="keep dropout on in the passes"
     )
-    group.add_argument("--precision", choices=("auto", "fp32", "bf16", "int8"), default="auto")
+    precisions = "auto", "fp32", "bf16", "fp16", "int8"
+    group.add_argument("--precision", choices=precisions, default="auto")
     group.add_argument("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
     group.add_argument("--seed", type=int, default=0, help="of random plans and dropout")
 
@@ -67,6 +70,11 @@ def add_input_flags(parser: Parser) -> None:
     )
     group.add_argument(
         "--format", help="of the input, where its name does not say: tsv, jsonl, ..."
+    )
+    group.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="of tables and plain text, such as cp1250; by default detected, or UTF-8",
     )
     group.add_argument("--pretokenized", action="store_true", help="words are what spaces separate")
     group.add_argument("--documents", type=Path, metavar="FILE", help="a document id on each line")

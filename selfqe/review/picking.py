@@ -19,13 +19,14 @@ def pick_share(
     scores = array("d")
 
     def noted(each: Assessment) -> Assessment:
-        scores.append(-each.score if best else each.score)
+        scores.append(-_rank(each) if best else _rank(each))
         return each
 
     with spooled(map(noted, assessments)) as replay:
         kept = np.zeros(len(scores), bool)
         kept[np.argsort(scores, kind="stable")[: round(len(scores) * share)]] = True
-        yield from compress(replay(), kept)
+        chosen = compress(replay(), kept)
+        yield from (each for each in chosen if not best or each.score is not None)
 
 
 def best_candidates(assessments: Iterable[Assessment]) -> Iterator[Assessment]:
@@ -44,7 +45,12 @@ def best_candidates(assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         yield from (each for place, each in enumerate(replay()) if place in kept)
 
 
+def _rank(assessment: Assessment) -> float:
+    """What is unscored comes below every score."""
+    return -1.0 if assessment.score is None else assessment.score
+
+
 def _merit(assessment: Assessment) -> _Merit:
-    """A copy or an empty text has only one issue, but any real translation is better."""
+    """A copy or an unreadable text has only one issue, but any real translation is better."""
     translated = all(issue.check != "untranslated" for issue in assessment.issues)
-    return translated, -len(assessment.issues), assessment.score
+    return translated and assessment.score is not None, -len(assessment.issues), _rank(assessment)

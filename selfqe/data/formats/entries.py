@@ -22,6 +22,7 @@ class ReadOptions:
     format: str | None = None  # an extension, such as "tsv"
     pretokenized: bool = False
     feature_columns: tuple[str, ...] = ()
+    encoding: str | None = None  # of a text file that does not state its own
 
 
 class Entry(NamedTuple):

@@ -42,10 +42,10 @@ def read_segments(
     if not path.is_dir():
         yield from _read_file(path, options, training, skipped)
         return
-    for file in _files_in(path, options, skipped):
+    for file in files_in(path, options, skipped):
         name = file.relative_to(path).as_posix()
         for segment in _read_file(file, options, training, skipped):
-            yield replace(segment, id=f"{name}:{segment.id}", document=name)
+            yield replace(segment, id=f"{name}:{segment.id}", document=name, file=name)
 
 
 def format_of(path: Path, options: ReadOptions) -> str:
@@ -66,7 +66,7 @@ def _extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix[1:]
 
 
-def _files_in(folder: Path, options: ReadOptions, skipped: Counter[str]) -> list[Path]:
+def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = None) -> list[Path]:
     """Hidden files and a spreadsheet's lock files are not the user's. A .txt is mostly a note."""
     wanted = {format_of(folder, options)} if options.format else set(FORMATS) - {"txt"}
     if not wanted.isdisjoint(XLIFF_FORMATS):
@@ -80,7 +80,8 @@ def _files_in(folder: Path, options: ReadOptions, skipped: Counter[str]) -> list
     files = [path for path in visible if _extension(path) in wanted]
     if not files:
         raise InputError(f"{folder}: no file in it ends in {', '.join(sorted(wanted))}")
-    skipped.update(["file of another format"] * (len(visible) - len(files)))
+    if skipped is not None:
+        skipped.update(["file of another format"] * (len(visible) - len(files)))
     return files
 
 

@@ -5,9 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+from more_itertools import takewhile_inclusive
 
 from selfqe.data.formats.tables import Row
 from selfqe.segments import Assessment, Segment
@@ -25,7 +27,8 @@ def table_rows(
     results = ((assessment.segment, _our_cells(assessment)) for assessment in assessments)
     # Files and sheets may differ in their columns, so there the header waits for every row.
     waits = from_folder or (sample and isinstance(sample.origin, Row))
-    first = list(islice(results, None if waits else 1))
+    # Otherwise it waits for the first score, which shows what the model predicts.
+    first = list(takewhile_inclusive(lambda row: waits or row[1]["score"] is None, results))
     segments = [segment for segment, _ in first] or [sample or Segment("", "")]
     headers = {each.origin.names if isinstance(each.origin, Row) else None for each in segments}
     own_cells = partial(_own_cells, from_folder=from_folder, mixed=from_folder and len(headers) > 1)
@@ -51,7 +54,7 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
     if assessment.document_mqm is not None:
         numbers["document_mqm"] = assessment.document_mqm
     return {
-        **{name: round(number, 4) for name, number in numbers.items()},
+        **{name: number and round(number, 4) for name, number in numbers.items()},
         "flagged_words": " | ".join(word.text for word in assessment.words if word.tag == "BAD"),
         "issues": " | ".join(issue.reason for issue in assessment.issues),
     }

@@ -217,10 +217,9 @@ def _quality(assessment: Assessment, its: str, name: str, fragment: str) -> tupl
         f' locQualityIssueComment={_quoted(comment)} locQualityIssueSeverity="{severity:.0f}"/>'
         for kind, comment, severity in _issues(assessment)
     )
-    attributes = (
-        f' {its}:annotatorsRef="{_ANNOTATOR}"'
-        f' {its}:locQualityRatingScore="{100 * assessment.score:.2f}"'
-    )
+    attributes = f' {its}:annotatorsRef="{_ANNOTATOR}"'
+    if assessment.score is not None:
+        attributes += f' {its}:locQualityRatingScore="{100 * assessment.score:.2f}"'
     if not issues:
         return attributes, ""
     return (
@@ -234,7 +233,7 @@ def _issues(assessment: Assessment) -> Iterator[tuple[str, str, float]]:
     for issue in assessment.issues:
         yield _ISSUE_TYPES.get(issue.check, "other"), issue.reason, 100
     for word in assessment.words:
-        if word.tag == "BAD":
+        if word.tag == "BAD" and assessment.score is not None:
             yield "uncategorized", f"Probably wrong: {word.text}", 100 * (1 - word.score)
 
 
