@@ -8,8 +8,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
+from itertools import chain, count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,12 +16,12 @@ from safetensors import safe_open
 from tqdm import tqdm
 
 from selfqe.cli.inputs import Input
+from selfqe.cli.overwriting import Guard
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
-from selfqe.data.formats.reading import XLIFF_FORMATS
+from selfqe.data.formats.reading import XLIFF_FORMATS, files_in
 from selfqe.data.formats.writing import ANNOTATED_SUFFIXES, write_annotated
 from selfqe.data.jsonl_output import json_line
-from selfqe.data.lines import STANDARD_INPUT
 from selfqe.errors import ConfigError, InputError, ModelError
 from selfqe.files import write_lines
 from selfqe.review.page import write_review_page
@@ -43,32 +42,44 @@ _OF_DOCUMENTS = (".mqm", ".annotations")
 SUFFIXES = (".jsonl", ".html", *ANNOTATED_SUFFIXES, *_BY_LINE, ".mqm")
 
 
-def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> None:
+def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> Guard:
     """Before any scoring, so that a slip does not cost an hour's work."""
-    from_folder = source.original is not None and source.original.is_dir()
+    folder = source.original if source.original and source.original.is_dir() else None
+    files = files_in(folder, source.options) if folder else []
+    guard = Guard([*source.paths, *files])
     for out in flags.output:
         suffix = out.suffix.lower()
-        if suffix not in SUFFIXES and (suffix or not from_folder):
+        if suffix not in SUFFIXES and (suffix or not folder):
             raise ConfigError(f"{out}: the name must end in one of {', '.join(SUFFIXES)}")
-        if from_folder and suffix[1:] in XLIFF_FORMATS:
+        if folder and suffix[1:] in XLIFF_FORMATS:
             raise ConfigError(f"{out}: a folder's files are written back one by one; name a folder")
         if filtered and suffix in _BY_LINE:
             raise ConfigError(f"{out} goes by line numbers, so no segment can be left out of it")
-        if any(_overlaps(out, path) for path in source.paths):
-            raise InputError(f"{out}: the output must not be an input, lie in one or hold one")
+        guard.check(out)
         _check_writable(out, is_folder=not suffix)
+        for name in _output_names(folder, files).values() if folder and not suffix else ():
+            guard.check(out / name)
+            _check_writable(out / name, is_folder=False)
     if flags.wmt_year > 2019 and not (flags.source_language and flags.target_language):
         raise ConfigError("from 2020, WMT's files need --source-language and --target-language")
+    return guard
 
 
-def _overlaps(out: Path, path: Path) -> bool:
-    if path == STANDARD_INPUT:  # which a shell may have opened on a file
-        with suppress(OSError):
-            return os.path.samestat(out.stat(), os.fstat(sys.stdin.fileno()))
-        return False
-    one, other = out.resolve(), path.resolve()
-    is_nested = one.is_relative_to(other) or other.is_relative_to(one)
-    return is_nested or (out.exists() and out.samefile(path))
+def _output_names(folder: Path, files: Iterable[Path]) -> dict[str, str]:
+    """Each file keeps its name if it can be written back. The others become tables."""
+    inputs = [file.relative_to(folder).as_posix() for file in files]
+    names = {name: name for name in inputs if name.lower().endswith(ANNOTATED_SUFFIXES)}
+    taken = set(map(str.casefold, names))
+    for name in inputs:
+        if name not in names:
+            plain = name.removesuffix(".gz")
+            stem, suffix = os.path.splitext(plain)  # noqa: PTH122
+            if suffix.lower() not in ANNOTATED_SUFFIXES:
+                stem, suffix = plain, ".tsv"
+            choices = chain([stem + suffix], (f"{stem}.{n}{suffix}" for n in count(2)))
+            names[name] = next(each for each in choices if each.casefold() not in taken)
+            taken.add(names[name].casefold())
+    return names
 
 
 def _check_writable(out: Path, is_folder: bool) -> None:
@@ -81,8 +92,10 @@ def _check_writable(out: Path, is_folder: bool) -> None:
 
 
 class Outputs:
-    def __init__(self, flags: argparse.Namespace, model: "Model", source: Input) -> None:
-        self.flags, self.model, self.source = flags, model, source
+    def __init__(
+        self, flags: argparse.Namespace, model: "Model", source: Input, guard: Guard
+    ) -> None:
+        self.flags, self.model, self.source, self._guard = flags, model, source, guard
         self.documents: dict[str, float] = {}  # MQM, once all segments have gone by
         self._needs_documents = any(out.suffix.lower() in _OF_DOCUMENTS for out in flags.output)
         for out in flags.output:
@@ -109,7 +122,8 @@ class Outputs:
 
     def write(self, assessments: Iterable[Assessment], bar: tqdm) -> None:
         """One output streams. Several wait for the last result."""
-        paths = self.flags.output
+        # Folders come last, since the other outputs may lie in them, and are not stale.
+        paths = sorted(self.flags.output, key=lambda path: not path.suffix)
         if not paths:
             self._print(assessments, bar)
         elif len(paths) == 1:
@@ -152,7 +166,21 @@ class Outputs:
         for line in shown_documents(self.documents):
             print(line)
 
-    def _write(self, path: Path, assessments: Iterable[Assessment]) -> None:
+    def _write(self, out: Path, assessments: Iterable[Assessment]) -> None:
+        folder, options = self.source.original, self.source.options
+        if out.suffix or folder is None:
+            with self._guard.writing(out) as draft:
+                self._write_file(draft, assessments)
+            return
+        names, home = _output_names(folder, files_in(folder, options)), folder.resolve()
+        for name, group in groupby(assessments, lambda each: each.segment.file):
+            with self._guard.writing(out / names[name], home / name) as draft:
+                write_annotated(group, draft, folder / name, options)
+        # A run for one language passes over the files of the others, whose results stay good.
+        rescored = set() if options.target_language else {home / name for name in names}
+        self._guard.clear_stale(out, home, rescored)
+
+    def _write_file(self, path: Path, assessments: Iterable[Assessment]) -> None:
         suffix = path.suffix.lower()
         if suffix == ".jsonl":
             write_lines(path, map(json_line, assessments))

@@ -3,23 +3,20 @@
 import argparse
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.cli.outputs import SUFFIXES, Outputs, check_outputs
 from selfqe.data.corpus import by_reason
-from selfqe.data.formats.entries import language_tag, same_language
-from selfqe.data.formats.terms import read_terms
 from selfqe.data.labels import without_end_marks
 from selfqe.data.wmt import YEARS
 from selfqe.errors import ModelError
 from selfqe.progress import progress
 from selfqe.review.checks import find_issues
-from selfqe.review.glossary import Glossary
+from selfqe.review.glossaries import Glossaries
 from selfqe.review.picking import best_candidates, pick_share
 from selfqe.segments import Assessment
 
@@ -27,25 +24,27 @@ log = logging.getLogger(__name__)
 
 BELOW_THE_BAR = 3  # the exit status, apart from those of errors
 
-_Glossaries = Callable[[str | None], Glossary]  # by the translation's language
-
 
 def run(arguments: Sequence[str]) -> None:
     flags = _parser().parse_intermixed_args(arguments)
     source = Input(flags, flags.glossary)
-    check_outputs(flags, source, _filters(flags))
+    guard = check_outputs(flags, source, _filters(flags))
     total = source.check()
-    glossaries = _read_glossaries(flags) if flags.glossary else None
+    glossaries = Glossaries(flags.glossary, source.options) if flags.glossary else None
     model = load_model(flags)
-    outputs, counts = Outputs(flags, model, source), _Counts(flags.fail_below or 0)
+    outputs, counts = Outputs(flags, model, source, guard), _Counts(flags.fail_below or 0)
     if flags.to_review and "segment" not in model.thresholds:
         raise ModelError(
             "--to-review needs a cut-off, which `selfqe calibrate` saves with the model"
         )
+    if note := model.manifest.origin.get("threshold"):
+        log.info("%s", note)
 
     segments = source.segments(model.scorer.features)
     if flags.pretokenized:
         segments = map(without_end_marks, segments)
+    if glossaries:
+        segments = glossaries.watching(segments)
     bar = progress(model.assess(segments), "Scoring", total=total)
     results = _checked(bar, glossaries) if flags.checks else bar
     if flags.best_candidate:  # the others count neither for their document nor for the build
@@ -53,6 +52,11 @@ def run(arguments: Sequence[str]) -> None:
     results = outputs.with_document_scores(counts.of_scored(results))
     outputs.write(counts.of_kept(_kept(results, flags, model.thresholds)), bar)
     _report(counts, source, flags)
+    if glossaries:
+        glossaries.report()
+    if flags.fail_below is not None and (failures := _failures(counts, source)):
+        log.error("selfqe: %s", "; ".join(failures))
+        sys.exit(BELOW_THE_BAR)
 
 
 def _parser() -> Parser:
@@ -88,7 +92,7 @@ def _add_output_flags(parser: Parser) -> None:
         "--fail-below",
         type=share,
         metavar="X",
-        help=f"exit with {BELOW_THE_BAR} if any segment scores below X",
+        help=f"exit with {BELOW_THE_BAR} if a segment is below X, untranslated or unreadable",
     )
 
 
@@ -108,28 +112,10 @@ def _filters(flags: argparse.Namespace) -> bool:
     return by_score or flags.to_review or flags.best_candidate
 
 
-def _read_glossaries(flags: argparse.Namespace) -> _Glossaries:
-    terms = read_terms(flags.glossary, flags.source_language)
-
-    @cache
-    def for_language(language: str | None) -> Glossary:
-        language = language or language_tag(flags.target_language)
-        pairs = [
-            (term.source, term.translation)
-            for term in terms
-            if not (language and term.language) or same_language(term.language, language)
-        ]
-        if not pairs:
-            log.warning("%s has no terms in %s.", flags.glossary, language)
-        return Glossary(pairs)
-
-    return for_language
-
-
-def _checked(results: Iterable[Assessment], glossaries: _Glossaries | None) -> Iterator[Assessment]:
+def _checked(results: Iterable[Assessment], glossaries: Glossaries | None) -> Iterator[Assessment]:
     for each in results:
-        glossary = glossaries(each.segment.language) if glossaries else None
-        each.issues = find_issues(each.segment, glossary)
+        glossary = glossaries.for_segment(each.segment) if glossaries else None
+        each.issues += find_issues(each.segment, glossary)
         yield each
 
 
@@ -141,16 +127,20 @@ def _kept(
     if flags.worst is not None:
         results = pick_share(results, flags.worst, best=False)
     if flags.to_review:
-        results = (each for each in results if each.issues or each.score <= thresholds["segment"])
+        results = (
+            each for each in results if each.issues or each.score_or_zero <= thresholds["segment"]
+        )
     if (flags.min_score, flags.max_score) == (0, 1):
         return results
-    return (each for each in results if flags.min_score <= each.score <= flags.max_score)
+    return (each for each in results if flags.min_score <= each.score_or_zero <= flags.max_score)
 
 
 @dataclass
 class _Counts:
     bar: float
-    scored: int = 0
+    scored: int = 0  # these include the unreadable
+    unreadable: int = 0
+    untranslated: int = 0  # of those that their score does not catch
     with_issues: int = 0
     below: int = 0
     kept: int = 0
@@ -158,8 +148,14 @@ class _Counts:
     def of_scored(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
         for each in results:
             self.scored += 1
-            self.with_issues += bool(each.issues)
-            self.below += each.score < self.bar
+            checks = {issue.check for issue in each.issues}
+            self.with_issues += bool(checks - {"unreadable"})
+            if each.score is None:
+                self.unreadable += 1
+            elif each.score < self.bar:
+                self.below += 1
+            else:
+                self.untranslated += "untranslated" in checks
             yield each
 
     def of_kept(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
@@ -169,16 +165,25 @@ class _Counts:
 
 
 def _report(counts: _Counts, source: Input, flags: argparse.Namespace) -> None:
-    if skipped := by_reason(source.skipped):
+    if skipped := by_reason({**source.skipped, "unreadable to the encoder": counts.unreadable}):
         log.info("Not scored: %s.", skipped)
+    if not counts.scored:
+        log.warning("The input has no segment to score.")
     if flags.output:
         log.info(
             "Wrote %s. Segments: %s; failing an exact check: %s; kept: %s.",
             ", ".join(map(str, flags.output)),
             *(f"{count:,}" for count in (counts.scored, counts.with_issues, counts.kept)),
         )
-    if counts.below:
-        log.error(
-            "selfqe: %d of %d segments score below %g", counts.below, counts.scored, counts.bar
-        )
-        sys.exit(BELOW_THE_BAR)
+
+
+def _failures(counts: _Counts, source: Input) -> list[str]:
+    """Why a build must fail. What was never judged has not passed."""
+    untranslated = counts.untranslated + source.skipped["untranslated"]
+    reasons = {
+        f"{counts.below} of {counts.scored} segments score below {counts.bar:g}": counts.below,
+        f"untranslated segments: {untranslated}": untranslated,
+        f"segments that the encoder cannot read: {counts.unreadable}": counts.unreadable,
+        "no segment was scored": not counts.scored,
+    }
+    return [reason for reason, holds in reasons.items() if holds]

@@ -1,14 +1,15 @@
 """An assessment as one line of JSON."""
 
 import json
+import re
 from typing import Any
 
 import msgspec
 
 from selfqe.segments import Assessment
 
-# JSON allows these unescaped, but many programs would split the line at them.
-_LINE_BREAKS = {chr(code): f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+# JSON allows these unescaped, but programs split lines at some, and terminals obey the others.
+_UNSAFE = re.compile("[\x80-\x9f\u2028\u2029]")
 _encode = msgspec.json.Encoder().encode
 
 
@@ -32,9 +33,9 @@ def json_line(assessment: Assessment) -> str:
     if assessment.issues:
         fields["issues"] = [issue._asdict() for issue in assessment.issues]
     try:
-        line = _encode(fields).decode()
+        raw = _encode(fields)
     except UnicodeEncodeError:  # a file name that is not UTF-8 gives an id with lone surrogates
         return json.dumps(fields, default=msgspec.structs.asdict)
-    for character, escape in _LINE_BREAKS.items():
-        line = line.replace(character, escape)
-    return line
+    if b"\xc2" not in raw and b"\xe2" not in raw:  # with which those characters begin
+        return raw.decode()
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", raw.decode())

@@ -28,6 +28,10 @@ MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+ARGUMENT_POSITION = re.compile(r"%\d+\$")
+_TRANSLATED_ATTRIBUTE = re.compile(
+    r"""\b(alt|title|label|placeholder|content)=(?:"[^"]*"|'[^']*')""", re.IGNORECASE
+)
 
 
 def blank_markup(text: str) -> str:
@@ -35,3 +39,10 @@ def blank_markup(text: str) -> str:
     if "<" not in text and "{" not in text and "%" not in text:
         return text
     return MARKUP.sub(lambda match: " " * len(match[0]), text)
+
+
+def same_for_all_spellings(code: str, positional: bool = False) -> str:
+    """A key that two tags or placeholders share if they work alike."""
+    key = code if positional else ARGUMENT_POSITION.sub("%", code)
+    key = "".join(_TRANSLATED_ATTRIBUTE.sub(r"\1", key).split())
+    return key.replace("'", '"').replace("/>", ">")

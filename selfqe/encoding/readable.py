@@ -31,6 +31,8 @@ class Readability:
         self._is_unknown = Memo(partial(_has_unknown_piece, encoders)).__getitem__
 
     def unreadable(self, segment: Segment) -> Unreadable | None:
+        if not segment.translation.strip():  # which is wrong whatever the source says
+            return None
         words, share = self._side(segment.translation, segment.source, segment.pretokenized)
         source, source_share = self._side(segment.source, segment.translation, segment.pretokenized)
         if not words and not source:

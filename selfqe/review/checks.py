@@ -6,23 +6,20 @@ They run on every segment, so each leaves early in the usual case, and in doubt 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import regex
 
-from selfqe.encoding.markup import MARKUP, blank_markup
+from selfqe.encoding.markup import ARGUMENT_POSITION, MARKUP, blank_markup, same_for_all_spellings
 from selfqe.encoding.words import split_words
 from selfqe.review.glossary import Glossary
 from selfqe.review.numerals import Number, differing_numbers
 from selfqe.segments import Issue, Segment
 
+_MOST_NAMED = 10  # of a term's translations, in one reason
 _DIGIT = re.compile(r"\d")
 _CHARACTER_REFERENCE = re.compile(r"&#x?[\da-fA-F]+;")
-_TRANSLATED_ATTRIBUTE = re.compile(
-    r"""\b(alt|title|label|placeholder|content)=(?:"[^"]*"|'[^']*')""", re.IGNORECASE
-)
-_ARGUMENT_POSITION = re.compile(r"%\d+\$")
 _PLAIN_WORD = regex.compile(
     r"[\"“„«'‘(¿¡]*\p{L}[\p{Ll}\p{Lo}\p{Lm}\p{M}'’，、]*[\"”»'’).,:;!?…。！？]*"
 )
@@ -76,7 +73,7 @@ def _markup_issues(source: str, translation: str) -> list[Issue]:
     if [match[0] for match in ours] == [match[0] for match in theirs]:
         return []
     # To reorder "%s %d", a translator writes "%2$d %1$s". Positions count if both have them.
-    positional = all(_ARGUMENT_POSITION.search(text) for text in (source, translation))
+    positional = all(ARGUMENT_POSITION.search(text) for text in (source, translation))
     wanted = [_code(match, positional) for match in ours]
     found = [_code(match, positional) for match in theirs]
     missing, added = _surplus(wanted, found, translation), _surplus(found, wanted, source)
@@ -91,9 +88,7 @@ def _markup_issues(source: str, translation: str) -> list[Issue]:
 
 
 def _code(match: re.Match[str], positional: bool) -> _Code:
-    key = match[0] if positional else _ARGUMENT_POSITION.sub("%", match[0])
-    key = "".join(_TRANSLATED_ATTRIBUTE.sub(r"\1", key).split())
-    return _Code(match[0], *match.span(), key.replace("'", '"').replace("/>", ">"))
+    return _Code(match[0], *match.span(), same_for_all_spellings(match[0], positional))
 
 
 def _surplus(codes: list[_Code], others: list[_Code], other_text: str) -> list[_Code]:
@@ -140,10 +135,14 @@ def _is_copy(source: str, translation: str) -> bool:
 
 def _glossary_issues(source: str, translation: str, glossary: Glossary) -> list[Issue]:
     issues = []
-    for term in glossary.broken_terms(source, translation):
-        allowed = " or ".join(f'"{text}"' for text in term.translations)
+    for term, forbidden in glossary.broken_terms(source, translation):
+        allowed = " or ".join(f'"{text}"' for text in islice(term.translations, _MOST_NAMED))
         reason = f'the glossary translates "{term.text}" as {allowed}'
-        start = translation.find(term.text)  # where it was left in the source's language
-        span = (start, start + len(term.text)) if start >= 0 else (None, None)
+        if forbidden:
+            reason = f'the glossary forbids "{forbidden}" for "{term.text}"'
+            reason += f"; it has {allowed}" if allowed else ""
+        shown = forbidden or term.text  # which may have been left in the source's language
+        start = translation.find(shown)
+        span = (start, start + len(shown)) if start >= 0 else (None, None)
         issues.append(Issue("glossary", reason, *span))
     return issues

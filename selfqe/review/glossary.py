@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from selfqe.encoding.words import split_words
 
@@ -29,8 +30,12 @@ _SEPARABLE_VERB = re.compile(r"\b(ab|an|auf|aus|ein|her|hinzu|mit|um|vor|zurück
 
 @dataclass(slots=True)
 class Term:
-    text: str
-    translations: list[str] = field(default_factory=list)
+    """Also a node of a tree, in which each further word of a term is a step down."""
+
+    text: str = ""  # empty where the words so far only begin a term
+    translations: dict[str, None] = field(default_factory=dict)  # as ordered sets
+    forbidden: dict[str, None] = field(default_factory=dict)
+    longer: dict[str, "Term"] = field(default_factory=dict)
 
 
 class Glossary:
@@ -40,27 +45,40 @@ class Glossary:
     in -s; its translation counts as present if each word's stem is, even inside a compound.
     """
 
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self._terms: dict[tuple[str, ...], Term] = {}
-        self._beginnings: set[tuple[str, ...]] = set()
+    def __init__(
+        self, pairs: Iterable[tuple[str, str]], forbidden: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        self._root = Term()
         for text, translation in pairs:
-            key = tuple(map(_key, _words(text)))
-            if not key or not translation.strip():
-                continue
-            self._beginnings.update(key[:length] for length in range(1, len(key) + 1))
-            allowed = self._terms.setdefault(key, Term(text.strip())).translations
-            if translation.strip() not in allowed:
-                allowed.append(translation.strip())
+            self._term(text).translations[translation.strip()] = None
+        for text, translation in forbidden:
+            term = self._term(text)
+            term.translations.pop(translation.strip(), None)
+            term.forbidden[translation.strip()] = None
 
-    def broken_terms(self, source: str, translation: str) -> list[Term]:
-        """The terms of the source that have none of their translations in `translation`."""
-        used = {term.text: term for term in self._terms_in(_words(source))}
+    def __bool__(self) -> bool:
+        return bool(self._root.longer)
+
+    def terms_in(self, source: str) -> list[Term]:
+        return list({term.text: term for term in self._terms_in(_words(source))}.values())
+
+    def broken_terms(self, source: str, translation: str) -> Iterator[tuple[Term, str | None]]:
+        """The source's terms that lack a translation, or have a forbidden one, which is given."""
+        used = self.terms_in(source)
         folded = _fold(translation) if used else ""
-        return [
-            term
-            for term in used.values()
-            if not any(_occurs(allowed, folded) for allowed in term.translations)
-        ]
+        spaced = " ".join(map(_fold, _words(translation))) if any(x.forbidden for x in used) else ""
+        for term in used:
+            found = [allowed for allowed in term.translations if _occurs(allowed, folded)]
+            wrong = next((x for x in term.forbidden if _is_used(x, spaced, found)), None)
+            if wrong or (term.translations and not found):
+                yield term, wrong
+
+    def _term(self, text: str) -> Term:
+        term = self._root
+        for key in map(_key, _words(text)):
+            term = term.longer.setdefault(key, Term())
+        term.text = term.text or text.strip()
+        return term
 
     def _terms_in(self, words: list[str]) -> Iterator[Term]:
         """Where terms overlap the longest counts: "hard disk" says nothing about "disk"."""
@@ -72,15 +90,14 @@ class Glossary:
             start = end
 
     def _longest_term(self, words: list[str], start: int) -> tuple[Term | None, int]:
-        found, end = None, start + 1
-        key: tuple[str, ...] = ()
+        found, end, term = None, start + 1, self._root
         for index in range(start, len(words)):
-            longer = ((*key, form) for form in _forms(words[index]))
-            key = next((candidate for candidate in longer if candidate in self._beginnings), ())
-            if not key:
+            key = next((form for form in _forms(words[index]) if form in term.longer), None)
+            if key is None:
                 break
-            if key in self._terms:
-                found, end = self._terms[key], index + 1
+            term = term.longer[key]
+            if term.text:
+                found, end = term, index + 1
         return found, end
 
 
@@ -113,6 +130,20 @@ def _fold(text: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
+@lru_cache(maxsize=1 << 16)
+def _stems(text: str) -> list[str]:
+    words = _SEPARABLE_VERB.sub(r"\1 ", text).split()
+    return [_TARGET_ENDING.sub("", _fold(word)) for word in words]
+
+
 def _occurs(allowed: str, folded: str) -> bool:
-    words = _SEPARABLE_VERB.sub(r"\1 ", allowed).split()
-    return all(_TARGET_ENDING.sub("", _fold(word)) in folded for word in words)
+    return all(stem in folded for stem in _stems(allowed))
+
+
+def _is_used(forbidden: str, folded_words: str, allowed: list[str]) -> bool:
+    """Finding it raises an alarm, so it must be whole words, and no part of an allowed term."""
+    if any(_occurs(forbidden, _fold(each)) for each in allowed):
+        return False
+    stems = [re.escape(_TARGET_ENDING.sub("", _fold(word))) for word in _words(forbidden)]
+    pattern = r"\w{0,3} ".join(stems)  # room for an ending
+    return bool(re.search(rf"(?<!\S){pattern}\w{{0,3}}\b", folded_words))

@@ -94,7 +94,7 @@ def _record(assessment: Assessment) -> dict[str, Any]:
     }
     return {
         "id": str(segment.id),
-        "score": round(float(assessment.score), 4),
+        "score": None if assessment.score is None else round(float(assessment.score), 4),
         "source": segment.source,
         "translation": segment.translation,
         **{name: value for name, value in optional.items() if value},

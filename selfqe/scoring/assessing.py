@@ -1,25 +1,85 @@
 """From a model's numbers to assessments of the user's text."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import repeat
 
+import numpy as np
 from numpy.typing import NDArray
 
 from selfqe.data.formats.entries import language_tag
-from selfqe.encoding.words import Located, locate_words, split_words
+from selfqe.encoding.readable import Readability, Unreadable
+from selfqe.encoding.words import Located, locate_words
 from selfqe.scales import SCALES
 from selfqe.scoring.scorer import Prediction
-from selfqe.segments import Assessment, Segment, Word
+from selfqe.scoring.wordless import wordless_score
+from selfqe.segments import Assessment, Issue, Segment, Word
 from selfqe.spans import Span, spans_from_iob, spans_from_tags
+
+UNREADABLE = "unreadable"  # the `check` of an issue that says what the encoder cannot read
+
+
+@dataclass(frozen=True)
+class Assessor:
+    """Makes the assessments that users see, in which the model vouches only for what it read."""
+
+    thresholds: Mapping[str, float]
+    readability: Readability
+
+    def __call__(self, segment: Segment, prediction: Prediction) -> Assessment:
+        prediction = settle_wordless(segment, prediction)
+        unreadable = self.readability.unreadable(segment)
+        if unreadable is None:
+            return assess(segment, prediction, self.thresholds)
+        if unreadable.reason:
+            return self._unscored(segment, prediction, unreadable.reason)
+        words = locate_words(segment.translation, segment.pretokenized)
+        prediction = _distrusted(prediction, unreadable, len(words.texts))
+        result = assess(segment, prediction, self.thresholds)
+        for index in unreadable.words:
+            reason = f'the encoder cannot read "{words.texts[index]}"'
+            result.issues.append(Issue(UNREADABLE, reason, words.starts[index], words.ends[index]))
+        return result
+
+    def _unscored(self, segment: Segment, prediction: Prediction, reason: str) -> Assessment:
+        """Its words stay, all flagged, since a file of tags needs a tag for each."""
+        tags = {head: 0 * scores for head, scores in prediction.tags.items() if head != "gaps"}
+        result = assess(segment, Prediction(0.0, tags), self.thresholds)
+        result.score, result.spans = None, []
+        result.issues = [Issue(UNREADABLE, f"not scored: {reason}")]
+        return result
 
 
 def settle_wordless(segment: Segment, prediction: Prediction) -> Prediction:
-    """A translation without words is worthless, unless it is markup for a source of markup."""
-    if segment.translation[:1].isalnum() or split_words(segment.translation, segment.pretokenized):
+    """Where a segment has no words to judge, a rule takes the model's place."""
+    score = wordless_score(segment)
+    if score is None:
         return prediction
-    if segment.translation.strip() and not split_words(segment.source, segment.pretokenized):
-        return Prediction(1.0, prediction.tags, {k: SCALES[k].best for k in prediction.values})
-    return Prediction(0.0, prediction.tags, {k: SCALES[k].worst for k in prediction.values})
+    if not score:
+        return at_its_worst(prediction)
+    tags = {head: np.ones_like(scores) for head, scores in prediction.tags.items()}
+    return Prediction(1.0, tags, {name: SCALES[name].best for name in prediction.values})
+
+
+def at_its_worst(prediction: Prediction) -> Prediction:
+    values = {name: SCALES[name].worst for name in prediction.values}
+    return Prediction(0.0, prediction.tags, values)
+
+
+def _distrusted(prediction: Prediction, unreadable: Unreadable, words: int) -> Prediction:
+    """Unreadable words score 0, and the segment loses what they had added to its score."""
+    tags = {head: scores.copy() for head, scores in prediction.tags.items()}
+    lost = tags["words"][unreadable.words].sum() if "words" in tags else len(unreadable.words)
+    for head, indices in ("words", unreadable.words), ("source", unreadable.source_words):
+        if head in tags:
+            tags[head][indices] = 0
+    score = max(prediction.score - float(lost) / max(words, 1), 0.0)
+    kept = score / prediction.score if prediction.score else 1.0
+    values = {
+        name: kept * value + (1 - kept) * SCALES[name].worst
+        for name, value in prediction.values.items()
+    }
+    return Prediction(score, tags, values, prediction.iob)
 
 
 def assess(segment: Segment, prediction: Prediction, thresholds: Mapping[str, float]) -> Assessment:

@@ -17,6 +17,8 @@ FEATURES = (*IOB_FEATURES, "p_bad_mean", "p_bad_variance", "p_bad_min", "p_bad_m
 class _Sums:
     """All that is kept of one document."""
 
+    characters: int = 0  # of the sources
+    judged_characters: int = 0  # of those whose translation is there, and was scored
     words: int = 0
     tagged: int = 0
     bad: int = 0
@@ -32,6 +34,12 @@ class _Sums:
     def add(self, assessment: Assessment) -> None:
         segment = assessment.segment
         words = len(assessment.words or word_spans(segment.translation, segment.pretokenized))
+        characters = len(segment.source.strip())
+        self.characters += characters
+        if assessment.score is None:
+            return
+        if words or assessment.score:
+            self.judged_characters += characters
         self.words += words
         self.errors.update(span.severity for span in assessment.spans)
         if "mqm" in assessment.predictions:
@@ -78,6 +86,11 @@ class DocumentTally:
             document: sums.features(self._total_words.get(document, sums.words))
             for document, sums in self._sums.items()
         }
+
+    def judged_share(self, document: str) -> float:
+        """An empty or unscored translation shows no errors, yet must not count as flawless."""
+        sums = self._sums[document]
+        return sums.judged_characters / max(sums.characters, 1)
 
 
 def annotations_of(assessments: Iterable[Assessment]) -> dict[str, list[Annotation]]:

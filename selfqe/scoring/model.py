@@ -1,25 +1,32 @@
 """A model as users hold it: a scorer, with the thresholds that turn scores into tags."""
 
+import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from more_itertools import chunked
+from more_itertools import constrained_batches
 
+from selfqe.encoding.readable import Readability
 from selfqe.errors import InputError, ModelError
 from selfqe.files import whole_folder
 from selfqe.models.pretrained import MEMBERS, copy_model
-from selfqe.scoring.assessing import assess, settle_wordless
+from selfqe.scoring.assessing import Assessor, at_its_worst, settle_wordless
 from selfqe.scoring.card import write_description
 from selfqe.scoring.documents import DocumentTally
-from selfqe.scoring.manifest import Manifest, Thresholds
+from selfqe.scoring.languages import LanguageWatch
+from selfqe.scoring.manifest import Manifest, Thresholds, manifests_in
 from selfqe.scoring.overlap import one_ahead
 from selfqe.scoring.scorer import Prediction, Scorer
 from selfqe.segments import MAX_CHARACTERS, Assessment, Segment
 
+log = logging.getLogger(__name__)
+
 _CHUNK = 128  # segments scored together; a GPU takes many times as many
+_CHUNK_CHARACTERS = 2_000_000  # so that a chunk of very long segments stays small in memory
 
 
 @dataclass
@@ -70,28 +77,56 @@ class Model:
 
     def assess(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
         """Assess a stream of any length, in order and in constant memory."""
-        thresholds = self.thresholds
-        for segment, prediction in self.predict(segments):
-            yield assess(segment, prediction, thresholds)
+        assessor = Assessor(self.thresholds, self._readability)
+        for segment, prediction in self._raw_predictions(self.languages.watching(segments)):
+            yield assessor(segment, prediction)
 
     def predict(self, segments: Iterable[Segment]) -> Iterator[tuple[Segment, Prediction]]:
+        """Numbers for every segment, to measure or tune on. An unreadable one gets the worst."""
+        unreadable = 0
+        for segment, prediction in self._raw_predictions(segments):
+            if self.why_unreadable(segment):
+                unreadable += 1
+                yield segment, at_its_worst(prediction)
+            else:
+                yield segment, settle_wordless(segment, prediction)
+        if unreadable:
+            log.warning("The encoder cannot read %d segments ([UNK]); they score 0.", unreadable)
+
+    def why_unreadable(self, segment: Segment) -> str | None:
+        """Why `assess` would leave this segment unscored, if it would."""
+        unreadable = self._readability.unreadable(segment)
+        return unreadable.reason if unreadable else None
+
+    @cached_property
+    def languages(self) -> LanguageWatch:
+        """An ensemble knows the languages of its members."""
+        members = manifests_in(self.folders) if self.manifest.members else []
+        origins = [each.origin for each in (self.manifest, *members)]
+        return LanguageWatch([pair for each in origins for pair in each.get("languages") or ()])
+
+    @cached_property
+    def _readability(self) -> Readability:
+        return Readability(self.scorer.encoders)
+
+    def _raw_predictions(self, segments: Iterable[Segment]) -> Iterator[tuple[Segment, Prediction]]:
         on_gpu = self.scorer.device.type == "cuda"
-        chunks = self._chunks(segments, 32 * _CHUNK if on_gpu else _CHUNK)
+        chunks = constrained_batches(
+            map(_checked, segments),
+            _CHUNK_CHARACTERS,
+            32 * _CHUNK if on_gpu else _CHUNK,
+            get_len=lambda segment: len(segment.source) + len(segment.translation),
+        )
         # On a CPU the model leaves no core idle, and all else is too small to matter.
         for chunk, predictions in (one_ahead if on_gpu else map)(self._predicted, chunks):
-            for segment, prediction in zip(chunk, predictions, strict=True):
-                if math.isnan(prediction.score):
-                    raise ModelError(f"the model is broken: it scores segment {segment.id} as NaN")
-                yield segment, settle_wordless(segment, prediction)
+            yield from zip(chunk, predictions, strict=True)
 
-    def _chunks(self, segments: Iterable[Segment], size: int) -> Iterator[list[Segment]]:
-        for number, chunk in enumerate(chunked(map(_checked, segments), size)):
-            for encoder in self.scorer.encoders if number == 0 else ():
-                encoder.check_readable(chunk[:_CHUNK])
-            yield chunk
-
-    def _predicted(self, chunk: list[Segment]) -> tuple[list[Segment], list[Prediction]]:
-        return chunk, self.scorer.predict(chunk)
+    def _predicted(self, chunk: Sequence[Segment]) -> tuple[Sequence[Segment], list[Prediction]]:
+        predictions = self.scorer.predict(chunk)
+        for segment, prediction in zip(chunk, predictions, strict=True):
+            if math.isnan(prediction.score):
+                raise ModelError(f"the model is broken: it scores segment {segment.id} as NaN")
+        return chunk, predictions
 
     def document_scores(
         self, assessments: Iterable[Assessment], tally: DocumentTally | None = None
@@ -101,14 +136,20 @@ class Model:
         for assessment in assessments:
             tally.add(assessment)
         method, linear = self.manifest.document_score, self.manifest.linear
-        if method == "linear" and linear:
-            return {name: linear.predict(each) for name, each in tally.features().items()}
-        if not all(method in each for each in tally.features().values()):
-            raise ModelError(
-                "document scores need word tags, and this model has none under these scoring "
-                "settings; `selfqe calibrate` adds a threshold"
-            )
-        return {name: each[method] for name, each in tally.features().items()}
+        scores = {}
+        for name, features in tally.features().items():
+            if not (share := tally.judged_share(name)):
+                scores[name] = 0.0
+            elif method == "linear" and linear:
+                scores[name] = share * linear.predict(features)
+            elif method in features:
+                scores[name] = share * features[method]
+            else:
+                raise ModelError(
+                    "document scores need word tags, and this model has none under these scoring "
+                    "settings; `selfqe calibrate` adds a threshold"
+                )
+        return scores
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a self-contained model folder, with today's thresholds."""

@@ -203,7 +203,6 @@ def test_a_glass_box_model_takes_its_features_from_columns_or_log_probs(selfqe, 
         ("-s - -t -", "only one input"),
         ("-i -", "needs --format"),
         ("-s one -t long", "long, line 1: over the limit"),
-        ("-s one -t thai", "cannot read"),
         ("-s two -t two --documents gap", "gap, line 2: the document id is missing"),
         ("-s one -t one --id-column key", "is for -i FILE"),
         ("-i late.jsonl", "late.jsonl, line 301: not one JSON object"),
@@ -221,6 +220,7 @@ def test_a_glass_box_model_takes_its_features_from_columns_or_log_probs(selfqe, 
         ("-i in -o in/out.html", "must not be an input"),
         ("-i in -o .", "must not be an input"),
         ("-i in -o out.xlf", "name a folder"),
+        ("-i in -o out -o out/a.xlf.csv -o out/../out/a.xlf.csv", "two outputs"),
         ("-i in -o one", "one is not a folder"),
         ("-i in --documents one", "each file is a document"),
     ],
@@ -231,7 +231,6 @@ def test_bad_input_gets_one_line_and_no_output(score, arguments, problem):
         "two": "a\nb\n",
         "gap": "a\n\n",
         "long": "a" * 50_001,
-        "thai": "ภาษา" * 9,
     }
     files |= {"a.csv": TABLE, "in/a.xlf": XLIFF, "late.jsonl": '{"src":"a","mt":"b"}\n' * 300 + "{"}
     for name, text in files.items():

@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.pieces import count_words, piece_ids
 from selfqe.encoding.words import locate_words, split_words, word_spans
-from selfqe.errors import InputError
 from selfqe.models.encoder import load_pair_encoder
-from selfqe.segments import Segment
 
 AWKWARD = [
     *"ab Ä1.,-'’“…\t\n\xa0\u2028\u3000\x1c\x85\0\ud800保存をコーกิ한",
@@ -94,10 +92,3 @@ def test_pieces_are_the_stock_tokenizers(encoder, pretokenized):
 )
 def test_other_forms_of_a_text_get_the_same_pieces(encoder, text, plain):
     assert encoder.encode_text(text, False).tolist() == encoder.encode_text(plain, False).tolist()
-
-
-def test_an_unknown_script_is_refused_but_a_few_such_words_are_not(tiny_bert):
-    encoder = open_encoder(tiny_bert)
-    encoder.check_readable([Segment("Save it", "Datei ගොනුව speichern")] * 20)
-    with pytest.raises(InputError, match=r"100% of the words of the sources.*xlm-roberta"):
-        encoder.check_readable([Segment("ගොනුව සුරකින්න", "Save it")] * 20)

@@ -30,7 +30,7 @@ function element(tag, className, ...children) {
 }
 
 const inFileOrder = takeData("segments");
-const worstFirst = [...inFileOrder].sort((a, b) => a.score - b.score);
+const worstFirst = [...inFileOrder].sort((a, b) => (a.score ?? -1) - (b.score ?? -1));
 const [summary] = takeData("summary");
 const documentScores = new Map(summary.documents);
 const allBins = binned(inFileOrder);
@@ -139,8 +139,8 @@ function row(segment) {
 }
 
 function scoreCell(segment) {
-  const score = element("div", "score", segment.score.toFixed(3));
-  score.style.setProperty("--score", percent(segment.score, 1));
+  const score = element("div", "score", segment.score?.toFixed(3) ?? "not scored");
+  score.style.setProperty("--score", percent(segment.score ?? 0, 1));
   const id = element("bdi", "place", `#${segment.id}`);
   id.title = segment.id;
   const cell = element("th", "", score, id);
@@ -187,7 +187,7 @@ function showPage(page) {
 function toRead() {
   const typed = byId("threshold").valueAsNumber;
   const threshold = Number.isNaN(typed) ? 1 : typed;
-  const low = (segment) => segment.score <= threshold;
+  const low = (segment) => segment.score === null || segment.score <= threshold;
   const wanted = {
     always: (segment) => low(segment) || segment.issues,
     only: (segment) => segment.issues,
@@ -258,10 +258,12 @@ function drawHistogram() {
 function drawTotals() {
   const total = inFileOrder.length;
   const failed = inFileOrder.filter((segment) => segment.issues).length;
-  const mean = inFileOrder.reduce((sum, segment) => sum + segment.score, 0) / total;
+  const scored = inFileOrder.filter((segment) => segment.score !== null);
+  const mean = scored.reduce((sum, segment) => sum + segment.score, 0) / scored.length;
   byId("totals").textContent = [
     counted(total, "segment"),
-    total && `mean score ${mean.toFixed(3)}`,
+    scored.length && `mean score ${mean.toFixed(3)}`,
+    scored.length < total && `${count(total - scored.length)} unreadable`,
     failed && `${count(failed)} with a failed check`,
   ].filter(Boolean).join(" · ");
   byId("failed-field").hidden = !failed;

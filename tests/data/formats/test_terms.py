@@ -5,7 +5,8 @@ from selfqe.errors import InputError
 
 
 def terms(path, language=None):
-    return [(each.source, each.translation, each.language) for each in read_terms(path, language)]
+    concepts = read_terms(path, language)
+    return [(term.text, x.text, x.language) for term, *others in concepts for x in others]
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,30 @@ def test_a_glossary_may_have_any_usual_header(save, header, language):
 def test_each_column_of_a_language_is_read(save):
     path = save("a.csv", "id,de,en,fr\n1,Datei,file,fichier\n")
     assert terms(path, "en-US") == [("file", "Datei", "de"), ("file", "fichier", "fr")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "term,translation,status\nkey,Taste,approved\nkey,Knopf,Do not use\n"),
+        ("a.csv", "en,de,usage\nkey,Taste,\nkey,Knopf,deprecatedTerm-admn-sts\n"),
+        ("a.csv", "source,target,forbidden\nkey,Taste,FALSE\nkey,Knopf,TRUE\n"),
+        ("a.csv", "source,target,allowed\nkey,Taste,yes\nkey,Knopf,no\n"),
+        ("a.csv", "term,translation,Forbidden terms\nkey,Taste,Knopf\n"),
+        ("a.csv", "en,de,fr,de status,fr status\nkey,Knopf,touche,forbidden,approved\n"),
+        ("a.csv", "en,status,de,status,fr,status\nkey,banned,Knopf,banned,touche,ok\n"),
+        ("a.csv", "en,de,fr,Forbidden (de)\nkey,Taste,touche,Knopf\n"),
+        ("a.jsonl", '{"term": "key", "translation": "Knopf", "forbidden": true}\n'),
+    ],
+)
+def test_a_forbidden_translation_is_known_however_it_is_marked(save, name, content):
+    wordings = [each for concept in read_terms(save(name, content)) for each in concept]
+    assert [each.text for each in wordings if each.forbidden] == ["Knopf"]
+
+
+def test_a_status_of_unknown_meaning_is_refused(save):
+    with pytest.raises(InputError, match="status 'purple' may allow a term or forbid it"):
+        read_terms(save("a.csv", "term,translation,status\nkey,Taste,purple\n"))
 
 
 @pytest.mark.parametrize(
