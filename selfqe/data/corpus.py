@@ -1,7 +1,7 @@
 """A corpus: segments that can be read again, and a fingerprint of what they are."""
 
 import hashlib
-import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from selfqe.data.documents import Document
 from selfqe.errors import ConfigError, InputError
 from selfqe.files import fingerprint
 from selfqe.segments import Segment
 
-_NOT_A_LETTER = re.compile(r"[\W_]+")
+_NOT_A_LETTER = regex.compile(r"[^\p{L}\p{N}]+")
+# Vowel signs and tone marks belong to their letter, unlike the selector after an emoji.
+_LETTERS = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")
 
 Reader = Callable[[], Iterable[Segment]]
 
@@ -28,6 +32,11 @@ class Corpus:
     scale: str | None = None  # of its sentence labels
     documents: Sequence[Document] = ()
     skipped: Counter[str] = field(default_factory=Counter)  # by the reader, by reason
+    # What also decides how it is read, such as its files' names. Files may be renamed or moved
+    # between the runs of a job, so this counts for the caches but not for the fingerprint.
+    reading: Any = None
+    # The same corpus, but fingerprinted with every file of its folder, even those not read.
+    whole_folder: "Corpus | None" = None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -37,9 +46,20 @@ class Corpus:
                 raise InputError(f"{path}: {problem}")
         return fingerprint([self.recipe, self.scale], self.files)
 
+    @property
+    def cache_key(self) -> str:
+        return fingerprint([self.fingerprint, self.reading])
+
+    @property
+    def earlier_fingerprint(self) -> str:
+        """As the job folders of selfqe 0.1 record it."""
+        return (self.whole_folder or self).fingerprint
+
     def derive(self, step: Any, read: Reader, **changes: Any) -> "Corpus":
         """This corpus after a step, which is JSON-like content that describes it fully."""
-        return replace(self, read=read, recipe=[self.fingerprint, step], files=(), **changes)
+        whole = self.whole_folder and self.whole_folder.derive(step, read, **changes)
+        recipe = [self.fingerprint, step]
+        return replace(self, read=read, recipe=recipe, files=(), whole_folder=whole, **changes)
 
     def share(self, low: float, high: float) -> "Corpus":
         """A slice, within 0..1, of a fixed shuffle of the sources."""
@@ -47,7 +67,7 @@ class Corpus:
             return self
         return self.derive(
             ["share", low, high],
-            lambda: (s for s in self.read() if low <= source_hash(s.source) % 1000 / 1000 < high),
+            lambda: (s for s in self.read() if low <= _place(s.source) < high),
         )
 
 
@@ -65,6 +85,7 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
             yield from corpus.read()
             skipped.update(corpus.skipped)
 
+    has_folders = any(corpus.whole_folder for corpus in corpora)
     return Corpus(
         name=" + ".join(corpus.name for corpus in corpora),
         read=read,
@@ -73,6 +94,8 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
         scale=min(scales, default=None),
         documents=[document for corpus in corpora for document in corpus.documents],
         skipped=skipped,
+        reading=[corpus.reading for corpus in corpora],
+        whole_folder=join([each.whole_folder or each for each in corpora]) if has_folders else None,
     )
 
 
@@ -90,7 +113,13 @@ def by_reason(counts: Mapping[str, int]) -> str:
 
 def source_hash(source: str) -> int:
     """64 bits that ignore case, spacing and punctuation, behind which leaks hide."""
-    return hash_bytes(_NOT_A_LETTER.sub("", source.casefold()).encode(errors="replace"))
+    letters = _LETTERS.findall(unicodedata.normalize("NFC", source.casefold()))
+    return hash_bytes("".join(letters).encode())
+
+
+def _place(source: str) -> float:
+    """Within 0..1. It must never change, or a job that resumes would get another share."""
+    return hash_bytes(_NOT_A_LETTER.sub("", source.casefold()).encode()) % 1000 / 1000
 
 
 def hash_bytes(content: bytes) -> int:

@@ -8,11 +8,11 @@ from pathlib import Path
 from selfqe.data.corpus import Corpus, of_documents
 from selfqe.data.documents import read_documents
 from selfqe.data.formats.entries import ReadOptions, language_tag
-from selfqe.data.formats.reading import read_segments
+from selfqe.data.formats.reading import files_in, read_segments
 from selfqe.data.labels import in_range, with_labels, zip_with_files
 from selfqe.data.lines import read_lines, read_pairs
 from selfqe.data.log_probs import read_log_prob_features
-from selfqe.errors import ConfigError
+from selfqe.errors import ConfigError, InputError
 from selfqe.scales import SCALES
 from selfqe.segments import Segment
 
@@ -20,6 +20,13 @@ Paths = str | list[str] | None
 
 _LABEL_FILES = ("scores", "tags", "source_tags")
 _ALIGNED = ("source", "target", "path", "post_edit", *_LABEL_FILES, "log_probs")
+_ALWAYS_DESCRIBED = {
+    *(
+        f"{name}_column"
+        for name in ("source", "translation", "id", "document", "post_edit", "label")
+    ),
+    *("source_language", "target_language", "format", "pretokenized", "feature_columns"),
+}
 
 
 @dataclass(frozen=True)
@@ -81,22 +88,39 @@ class Files:
                 segments = read_segments(paths["path"], options, training=training, skipped=skipped)
                 segments = in_range(segments, paths["path"], SCALES[self.scale])
             else:
-                language = language_tag(options.target_language)
-                segments = read_pairs(paths["source"], paths["target"], pretokenized, language)
+                languages = map(language_tag, (options.target_language, options.source_language))
+                segments = read_pairs(paths["source"], paths["target"], pretokenized, *languages)
             if "post_edit" in paths:
                 segments = with_post_edits(segments, paths["post_edit"])
             if "log_probs" in paths:
                 segments = with_log_probs(segments, paths["log_probs"])
             return with_labels(segments, labels, SCALES[self.scale]) if labels else segments
 
-        files = [
-            file
-            for path in paths.values()
-            for file in (sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path])
-        ]
         scale = self.scale if "scores" in paths or options.label_column else None
-        name = (paths.get("path") or paths["target"]).name
-        return Corpus(name, read, files, [list(paths), asdict(options)], scale, skipped=skipped)
+        main = paths.get("path") or paths["target"]
+        recipe = [list(paths), _described(options)]
+        corpus = Corpus(main.name, read, list(paths.values()), recipe, scale, skipped=skipped)
+        if "path" not in paths or not main.is_dir():
+            return replace(corpus, reading="path" in paths and [training, main.suffixes])
+        # The folder comes first among the paths. Only the files that are read of it count.
+        used, others = sorted(files_in(main, options)), corpus.files[1:]
+        everything = sorted(filter(Path.is_file, main.rglob("*")))
+        return replace(
+            corpus,
+            files=[*used, *others],
+            reading=[training, [path.relative_to(main).as_posix() for path in used]],
+            whole_folder=replace(corpus, files=[*everything, *others]),
+        )
+
+
+def _described(options: ReadOptions) -> dict[str, object]:
+    """Other options count only when set, so that a new one leaves fingerprints as they were."""
+    defaults = asdict(ReadOptions())
+    return {
+        name: value
+        for name, value in asdict(options).items()
+        if name in _ALWAYS_DESCRIBED or value != defaults[name]
+    }
 
 
 def with_post_edits(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:
@@ -123,4 +147,6 @@ def with_reviewed(
 
 def with_log_probs(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:
     for segment, row in zip_with_files(segments, {"own": (path, read_log_prob_features(path))}):
+        if not row["own"]:
+            raise InputError(f"{path}: no log-probabilities for segment {segment.id}")
         yield replace(segment, features={**(segment.features or {}), **row["own"]})

@@ -4,23 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from selfqe.data.labels import parse_score
+from selfqe.data.labels import labels_of_spans, parse_score
 from selfqe.data.lines import read_aligned, read_lines
 from selfqe.data.numbers import parse_count
 from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
 from selfqe.files import write_lines
-from selfqe.segments import Labels, Segment
-from selfqe.spans import (
-    SEVERITIES,
-    Annotation,
-    Part,
-    Severity,
-    Span,
-    iob_from_spans,
-    mqm,
-    tags_from_spans,
-)
+from selfqe.segments import Segment
+from selfqe.spans import SEVERITIES, Annotation, Part, Severity, Span, mqm
 
 _ANNOTATIONS, _MQM, _TOTAL_WORDS = "annotations.tsv", "document_mqm", "total_words"
 
@@ -118,10 +109,8 @@ def _with_labels(segments: Sequence[Segment], annotations: Iterable[Annotation])
             spans[part.segment].append(Span(part.start, part.end, severity))
     labelled = []
     for segment, marks, severities in zip(segments, spans, costs, strict=True):
-        words = word_spans(segment.translation)
-        word_tags, gap_tags = tags_from_spans(marks, words)
-        iob = iob_from_spans(marks, words)
-        labels = Labels(mqm(severities, len(words)), word_tags, gap_tags, iob=iob)
+        score = mqm(severities, len(word_spans(segment.translation)))
+        labels = labels_of_spans(segment.translation, marks, score)
         labelled.append(replace(segment, labels=labels))
     return labelled
 

@@ -9,10 +9,21 @@ from pathlib import Path
 
 from selfqe.data.cache import download_folder, made_once
 from selfqe.errors import DownloadError
-from selfqe.files import fingerprint
+from selfqe.files import fingerprint, read_json
 from selfqe.progress import progress
 
 log = logging.getLogger(__name__)
+
+_ADDRESSES = {
+    "wmt19": "https://deep-spin.github.io/docs/data/wmt2019_qe",
+    "wmt20": "https://github.com/deep-spin/deep-spin.github.io/raw/master/docs/data/wmt2020_qe",
+    "mlqe-pe": "https://github.com/sheffieldnlp/mlqe-pe/raw/"
+    "2a670a1140416cf80507b5a829659383c878feb8/data",
+    "wmt22": "https://github.com/WMT-QE-Task/wmt-qe-2022-data/raw/"
+    "dda0c256b3227a1939f532f101ede9f1b8951f37",
+    "wmt23": "https://github.com/WMT-QE-Task/wmt-qe-2023-data/raw/"
+    "74efc0840000563004b248fb615d0252d7602576",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,7 @@ class Archive:
         return made_once("unpacked", fingerprint([self.url, self.sha256]), self._unpack)
 
     def _unpack(self, folder: Path) -> None:
-        archive = self._fetch()
+        archive = self.fetch()
         try:
             if archive.suffix == ".zip":
                 with zipfile.ZipFile(archive) as zipped:
@@ -38,10 +49,13 @@ class Archive:
                 f"{archive} is damaged ({error}); delete it and try again"
             ) from None
 
-    def _fetch(self) -> Path:
+    def fetch(self) -> Path:
         import pooch
 
         target = download_folder() / self.path
+        loose = download_folder() / Path(self.path).parts[0] / target.name
+        if not target.exists() and loose.is_file() and pooch.file_hash(str(loose)) == self.sha256:
+            return loose  # saved by hand, without the publisher's subfolders
         if target.exists():  # it may be the user's own, so it is never replaced
             if self.sha256 and pooch.file_hash(str(target)) != self.sha256:
                 raise DownloadError(
@@ -64,6 +78,20 @@ class Archive:
             except ValueError:
                 raise DownloadError(f"{self.url} does not have the published checksum") from None
         return target
+
+
+def published(path: str) -> Archive:
+    """By its path in the download folder, whose first part names the publisher."""
+    site, _, rest = path.partition("/")
+    checksums = read_json(Path(__file__).with_name("checksums.json"))
+    return Archive(path, f"{_ADDRESSES[site]}/{rest}", checksums[path])
+
+
+def find(folder: Path, pattern: str) -> str:
+    for path in sorted(folder.rglob(pattern)):
+        if not path.name.startswith("._"):  # macOS leaves these in archives
+            return str(path)
+    raise DownloadError(f"the archive unpacked in {folder} has no {pattern}")
 
 
 def _cause(error: OSError) -> str:

@@ -1,8 +1,8 @@
 """Label files: a score, or a row of tags, for each line of a text file."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,12 @@ from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
 from selfqe.scales import Scale
 from selfqe.segments import MAX_CHARACTERS, Labels, Segment
+from selfqe.spans import Span, iob_from_spans, tags_from_spans
 
 MAX_TAG_LINE = 10 * MAX_CHARACTERS
 END_OF_SEGMENT = "<EOS>"  # from 2022, WMT's tokenised text ends in this, with a tag of its own
+
+Columns = Mapping[str, tuple[Path, Iterable[Any]]]  # by name, a file and the items of its lines
 
 _TAGS = {"OK": 0, "BAD": 1, "0": 0, "1": 1}
 _ENDED: Any = object()
@@ -38,18 +41,39 @@ def parse_tags(text: str, path: Path, line: int) -> list[int]:
 
 
 def zip_with_files(
-    segments: Iterable[Segment], columns: Mapping[str, tuple[Path, Iterable[Any]]]
+    segments: Iterable[Segment], columns: Columns
 ) -> Iterator[tuple[Segment, dict[str, Any]]]:
     """Each segment with its item from each file, which may go on only with blank lines."""
-    readers = [items for _, items in columns.values()]
-    for line, (segment, *row) in enumerate(zip_longest(segments, *readers, fillvalue=_ENDED), 1):
-        for (path, _), item in zip(columns.values(), row, strict=True):
-            if segment is not _ENDED and item is _ENDED:
-                raise InputError.at(path, line, "unequal length: it ends before the text does")
-            if segment is _ENDED and item is not _ENDED and str(item).strip():
-                raise InputError.at(path, line, "unequal length: it goes on after the text does")
-        if segment is not _ENDED:
-            yield segment, dict(zip(columns, row, strict=True))
+    for segment, row in _beside(segments, columns):
+        yield segment, {name: item for name, (item, _, _) in row.items()}
+
+
+def _beside(
+    segments: Iterable[Segment], columns: Columns
+) -> Iterator[tuple[Segment, dict[str, tuple[Any, Path, int]]]]:
+    """Each item comes with its file and line. Where a table has blank rows, so may the files."""
+    readers = {
+        name: (path, enumerate(chain(items, repeat(_ENDED)), 1))
+        for name, (path, items) in columns.items()
+    }
+    for segment in segments:
+        row = {}
+        for name, (path, reader) in readers.items():
+            for line, item in islice(reader, segment.blanks_above + 1):
+                if item is _ENDED:
+                    raise InputError.at(path, line, "unequal length: it ends before the text does")
+                row[name] = item, path, line
+                if not _is_blank(item):
+                    break
+        yield segment, row
+    for path, reader in readers.values():
+        line, item = next(each for each in reader if not _is_blank(each[1]))
+        if item is not _ENDED:
+            raise InputError.at(path, line, "unequal length: it goes on after the text does")
+
+
+def _is_blank(item: Any) -> bool:
+    return item == {} or not str(item).strip()
 
 
 def in_range(segments: Iterable[Segment], path: Path, scale: Scale) -> Iterator[Segment]:
@@ -66,20 +90,26 @@ def with_labels(
 ) -> Iterator[Segment]:
     """Attach labels from any of the files `scores`, `tags` and `source_tags`."""
     columns = {name: (path, read_lines(path, MAX_TAG_LINE)) for name, path in files.items()}
-    for line, (segment, row) in enumerate(zip_with_files(segments, columns), 1):
+    for segment, row in _beside(segments, columns):
         labels = segment.labels or Labels()
         if "scores" in row:
-            labels = replace(
-                labels, sentence=parse_score(row["scores"], files["scores"], line, scale)
-            )
-        if "tags" in row:
-            tags = _fitted(row["tags"], segment.translation, segment, files["tags"], line, True)
-            labels = replace(labels, words=tags[0], gaps=tags[1])
+            labels = replace(labels, sentence=parse_score(*row["scores"], scale))
         if "source_tags" in row:
-            path = files["source_tags"]
-            tags = _fitted(row["source_tags"], segment.source, segment, path, line, False)
-            labels = replace(labels, source=tags[0])
-        yield without_end_marks(replace(segment, labels=labels))
+            tags = _fitted(segment.source, segment, False, *row["source_tags"])
+            labels = replace(labels, source=tags["words"])
+        segment = replace(segment, labels=labels)
+        yield with_tags(segment, *row["tags"]) if "tags" in row else without_end_marks(segment)
+
+
+def with_tags(segment: Segment, row: str, path: Path, line: int) -> Segment:
+    tags = _fitted(segment.translation, segment, True, row, path, line)
+    return without_end_marks(replace(segment, labels=replace(segment.labels or Labels(), **tags)))
+
+
+def labels_of_spans(text: str, spans: Sequence[Span], sentence: float) -> Labels:
+    words = word_spans(text)
+    word_tags, gap_tags = tags_from_spans(spans, words)
+    return Labels(sentence, word_tags, gap_tags, iob=iob_from_spans(spans, words), spans=spans)
 
 
 def without_end_marks(segment: Segment) -> Segment:
@@ -95,15 +125,15 @@ def _without_end_mark(text: str) -> str:
 
 
 def _fitted(
-    row: str, text: str, segment: Segment, path: Path, line: int, may_have_gaps: bool
-) -> tuple[list[int], list[int] | None]:
-    """The tags of the words and, where the row has them, of the gaps."""
+    text: str, segment: Segment, may_have_gaps: bool, row: str, path: Path, line: int
+) -> dict[str, Any]:
+    """The tags of the words and, where the row has them, of the gaps or of the end mark."""
     tags, plain = parse_tags(row, path, line), _without_end_mark(text)
     words = len(word_spans(plain, segment.pretokenized))
     if len(tags) == words + (plain != text):
-        return tags[:words], None
+        return {"words": tags[:words], "end": tags[words] if plain != text else None}
     if may_have_gaps and len(tags) == 2 * words + 1:
-        return tags[1::2], tags[::2]
+        return {"words": tags[1::2], "gaps": tags[::2]}
     expected = f"{words}, or {2 * words + 1} with gaps" if may_have_gaps else str(words)
     hint = "" if segment.pretokenized else "; if spaces separate the words, say it is pretokenized"
     raise InputError.at(

@@ -23,12 +23,10 @@ def log_prob_features(log_probs: Sequence[float]) -> dict[str, float]:
 
 
 def read_log_prob_features(path: Path) -> Iterator[dict[str, float]]:
-    """The features of each line: one translation's log-probabilities, separated by spaces."""
+    """The features of each line, which lists a translation's log-probabilities or is blank."""
     for number, line in enumerate(read_lines(path, _MAX_LINE), 1):
         log_probs = [_parse(field, path, number) for field in line.split()]
-        if not log_probs:
-            raise InputError.at(path, number, "no log-probabilities")
-        yield log_prob_features(log_probs)
+        yield log_prob_features(log_probs) if log_probs else {}
 
 
 def _parse(field: str, path: Path, number: int) -> float:

@@ -1,48 +1,45 @@
 """The published data sets, by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from selfqe.data.corpus import Corpus, of_documents
-from selfqe.data.custom import Files
+from selfqe.data.custom import Files, with_log_probs
 from selfqe.data.documents import read_documents
-from selfqe.data.downloads import Archive
+from selfqe.data.downloads import Archive, find, published
 from selfqe.data.formats.entries import ReadOptions
-from selfqe.errors import ConfigError, DownloadError
-from selfqe.files import read_json
+from selfqe.data.recent_sets import wmt22, wmt23
+from selfqe.errors import ConfigError
+from selfqe.segments import Segment
 
 SAMPLE = Path(__file__).parent / "sample"
 DA_PAIRS = ("en-de", "en-zh", "ro-en", "et-en", "ne-en", "si-en", "ru-en")
 
-_CHECKSUMS = read_json(Path(__file__).parent / "checksums.json")
-_ADDRESSES = {
-    "wmt19": "https://deep-spin.github.io/docs/data/wmt2019_qe",
-    "wmt20": "https://github.com/deep-spin/deep-spin.github.io/raw/master/docs/data/wmt2020_qe",
-    "mlqe-pe": "https://github.com/sheffieldnlp/mlqe-pe/raw/"
-    "2a670a1140416cf80507b5a829659383c878feb8/data",
-}
+
+class NamedSet(NamedTuple):
+    load: Callable[[str], Corpus | None]  # a split, by its name
+    pair: str  # its languages, such as "en-de"
 
 
 def load_named(name: str, split: str) -> Corpus | None:
     """The train, dev or test split, downloaded if need be. None if the set has no such split."""
     if name not in NAMED_SETS:
         raise ConfigError(f"unknown data set {name!r}: use one of {', '.join(NAMED_SETS)}")
-    corpus = NAMED_SETS[name](split)
-    return corpus and replace(corpus, name=name)
+    if not (corpus := NAMED_SETS[name].load(split)):
+        return None
+    source, target = NAMED_SETS[name].pair.split("-")
+
+    def read() -> Iterator[Segment]:
+        return (replace(each, language=target, source_language=source) for each in corpus.read())
+
+    return replace(corpus, name=name, read=read, reading=name)
 
 
 def _published(path: str) -> Path:
-    site, _, rest = path.partition("/")
-    return Archive(path, f"{_ADDRESSES[site]}/{rest}", _CHECKSUMS[path]).unpacked()
-
-
-def _find(folder: Path, pattern: str) -> str:
-    for path in sorted(folder.rglob(pattern)):
-        if not path.name.startswith("._"):  # macOS leaves these in archives
-            return str(path)
-    raise DownloadError(f"the archive unpacked in {folder} has no {pattern}")
+    return published(path).unpacked()
 
 
 def _only(files: Files) -> Corpus:
@@ -50,7 +47,7 @@ def _only(files: Files) -> Corpus:
 
 
 def _post_edited(folder: Path, split: str, pretokenized: bool = True) -> Corpus:
-    stem = _find(folder, f"{split}*.src").removesuffix(".src")
+    stem = find(folder, f"{split}*.src").removesuffix(".src")
     source_tags = f"{stem}.source_tags"
     return _only(
         Files(
@@ -76,16 +73,23 @@ def _wmt19(pair: str, split: str) -> Corpus:
     return _post_edited(_published(f"wmt19/task1_{pair}_{part}.tar.gz"), split)
 
 
+def _mlqe(task: str, pair: str, split: str) -> Path:
+    return _published(f"mlqe-pe/{task}/{split}/{pair}-{split}.tar.gz")
+
+
 def _wmt20_post_editing(pair: str, split: str) -> Corpus:
-    return _post_edited(_published(f"mlqe-pe/post-editing/{split}/{pair}-{split}.tar.gz"), split)
+    """The direct assessments are of the same translations, and bring their log-probabilities."""
+    corpus = _post_edited(_mlqe("post-editing", pair, split), split)
+    log_probs = Path(find(_mlqe("direct-assessments", pair, split), "word_probas.*"))
+    return replace(corpus, read=lambda: with_log_probs(corpus.read(), log_probs))
 
 
 def _wmt20_da(pair: str, split: str) -> Corpus:
-    folder = _published(f"mlqe-pe/direct-assessments/{split}/{pair}-{split}.tar.gz")
+    folder = _mlqe("direct-assessments", pair, split)
     return _only(
         Files(
-            path=_find(folder, "*.df.short.tsv"),
-            log_probs=_find(folder, "word_probas.*"),
+            path=find(folder, "*.df.short.tsv"),
+            log_probs=find(folder, "word_probas.*"),
             scale="da",
             read=ReadOptions(label_column="z_mean"),
         )
@@ -99,7 +103,7 @@ def _documents(folder: Path) -> Corpus:
 def _wmt19_documents(split: str) -> Corpus:
     part = "test_gold" if split == "test" else "traindev"
     folder = _published(f"wmt19/task2_en-fr_{part}.tar.gz")
-    return _documents(Path(_find(folder, f"task2_en-fr_{split}")))
+    return _documents(Path(find(folder, f"task2_en-fr_{split}")))
 
 
 def _wmt20_documents(split: str) -> Corpus | None:
@@ -115,23 +119,41 @@ def _opus(name: str, version: str, english: str, split: str) -> Corpus | None:
     url = f"https://object.pouta.csc.fi/OPUS-{name}/{version}/moses/de-{english}.txt.zip"
     folder = Archive(f"opus/{name}-{version}-de-{english}.txt.zip", url).unpacked()
     return _only(
-        Files(_find(folder, f"*.de-{english}.{english}"), _find(folder, f"*.de-{english}.de"))
+        Files(find(folder, f"*.de-{english}.{english}"), find(folder, f"*.de-{english}.de"))
     )
 
 
-def _named(prefix: str, load: Callable[[str, str], Corpus], pairs: tuple[str, ...]) -> dict:
-    return {f"{prefix}_{pair.replace('-', '_')}": partial(load, pair) for pair in pairs}
+def _named(prefix: str, load: Callable[[str, str], Corpus | None], *pairs: str) -> dict:
+    return {f"{prefix}_{x.replace('-', '_')}": NamedSet(partial(load, x), x) for x in pairs}
 
 
-NAMED_SETS: dict[str, Callable[[str], Corpus | None]] = {
-    "sample": _sample,
-    **_named("wmt19", _wmt19, ("en-de", "en-ru")),
-    **_named("wmt20", _wmt20_post_editing, ("en-de", "en-zh")),
-    **_named("wmt20_da", _wmt20_da, DA_PAIRS),
-    "wmt19_documents": _wmt19_documents,
-    "wmt20_documents": _wmt20_documents,
-    "opus_kde4": partial(_opus, "KDE4", "v2", "en"),
-    "opus_kdedoc": partial(_opus, "KDEdoc", "v1", "en_GB"),
-    "opus_openoffice_v2": partial(_opus, "OpenOffice", "v2", "en"),
-    "opus_openoffice_v3": partial(_opus, "OpenOffice", "v3", "en_GB"),
+_WMT20 = _named("wmt20", _wmt20_post_editing, *DA_PAIRS)
+_WMT20_DA = _named("wmt20_da", _wmt20_da, *DA_PAIRS)
+_WMT22 = _named("wmt22", wmt22, "en-cs", "km-en", "en-de")
+_OPUS = {
+    "opus_kde4": NamedSet(partial(_opus, "KDE4", "v2", "en"), "en-de"),
+    "opus_kdedoc": NamedSet(partial(_opus, "KDEdoc", "v1", "en_GB"), "en-de"),
+    "opus_openoffice_v2": NamedSet(partial(_opus, "OpenOffice", "v2", "en"), "en-de"),
+    "opus_openoffice_v3": NamedSet(partial(_opus, "OpenOffice", "v3", "en_GB"), "en-de"),
+}
+
+NAMED_SETS: dict[str, NamedSet] = {
+    "sample": NamedSet(_sample, "en-de"),
+    **_named("wmt19", _wmt19, "en-de", "en-ru"),
+    **_WMT20,
+    **_WMT20_DA,
+    **_WMT22,
+    **_named("wmt23", wmt23, "en-de"),
+    **_named("wmt23_spans", partial(wmt23, spans=True), "en-de"),
+    "wmt19_documents": NamedSet(_wmt19_documents, "en-fr"),
+    "wmt20_documents": NamedSet(_wmt20_documents, "en-fr"),
+    **_OPUS,
+}
+# Names for several sets together.
+GROUPS: dict[str, list[str]] = {
+    "opus_software": list(_OPUS),
+    "software_en_de": ["wmt19_en_de", *_OPUS],
+    "wmt20": list(_WMT20),
+    "wmt20_da": list(_WMT20_DA),
+    "wmt22": list(_WMT22),
 }

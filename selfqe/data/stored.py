@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
@@ -20,7 +21,7 @@ def store_segments(path: Path, segments: Iterable[Segment]) -> None:
 def stored_segments(path: Path) -> Iterator[Segment]:
     with path.open(encoding="ascii") as file:
         for fields in map(json.loads, file):
-            yield Segment(**fields | {"labels": fields["labels"] and Labels(**fields["labels"])})
+            yield Segment(**fields | {"labels": msgspec.convert(fields["labels"], Labels | None)})
 
 
 class RaggedWriter:

@@ -20,7 +20,7 @@ from selfqe.files import fingerprint, read_json, write_json
 from selfqe.progress import progress
 from selfqe.segments import Labels, Segment
 
-_VERSION = 2  # raise it with any change to cleaning, words, pieces or these files
+_VERSION = 3  # raise it with any change to reading, cleaning, words, pieces or these files
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 500
 _LABELS = ("sentence", "words", "gaps", "source", "iob")
 
@@ -45,7 +45,7 @@ class TokenCache:
 
     @classmethod
     def of(cls, corpus: Corpus, encoder: PairEncoder, cleaning: Cleaning) -> "TokenCache":
-        key = fingerprint([_VERSION, corpus.fingerprint, encoder.fingerprint, asdict(cleaning)])
+        key = fingerprint([_VERSION, corpus.cache_key, encoder.fingerprint, asdict(cleaning)])
         return cls(
             made_once("tokens", key, lambda to: _Builder(encoder, cleaning).build(corpus, to))
         )

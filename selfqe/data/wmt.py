@@ -37,6 +37,8 @@ class Submission:
 
 def oriented(assessment: Assessment, scale: str) -> float:
     """The model's prediction on a scale or, lacking that, its score turned the same way."""
+    if assessment.score is None:  # it could not be judged, and must not pass as good
+        return SCALES[scale].worst
     fallback = assessment.score if SCALES[scale].higher_is_better else 1 - assessment.score
     return assessment.predictions.get(scale, fallback)
 
@@ -55,7 +57,7 @@ def tag_lines(assessments: Iterable[Assessment], source: bool, to: Submission) -
         words = assessment.source_words if source else assessment.words
         text = assessment.segment.source if source else assessment.segment.translation
         tags = _tags(words)
-        if not words and any(map(str.isalpha, text)) and 0 < assessment.score < 1:
+        if not words and any(map(str.isalpha, text)) and 0 < (assessment.score or 0) < 1:
             raise ModelError(f"this model does not tag {'source ' if source else ''}words")
         gaps = _tags(assessment.gaps) or ["OK"] * (len(words) + 1)
         if to.year == 2019:
@@ -71,10 +73,10 @@ def tag_lines(assessments: Iterable[Assessment], source: bool, to: Submission) -
             yield to.row("GAP", number, index, "gap", tag)
 
 
-def read_scores(path: Path) -> dict[str, float]:
+def read_scores(path: Path, pair: str | None = None) -> dict[str, float]:
     """Scores by document or, where the lines name none, by their place from 0."""
     scores: dict[str | int, float] = {}
-    lines, width = list(_body(path, 4)), 0
+    lines, width = list(_body(path, 4, pair)), 0
     while lines and not lines[-1][1].strip():
         lines.pop()
     for line, text in lines:
@@ -94,11 +96,11 @@ def read_scores(path: Path) -> dict[str, float]:
     return {str(place): scores[name] for place, name in enumerate(sorted(scores))}
 
 
-def read_tags(path: Path) -> TagRows:
+def read_tags(path: Path, pair: str | None = None) -> TagRows:
     """Plain lines come back under `line`, since only the gold can say if they include gaps."""
     rows: TagRows = defaultdict(list)
     tabbed: dict[str, dict[int, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
-    for line, text in _body(path, 7):
+    for line, text in _body(path, 7, pair):
         fields = text.split("\t")
         if len(fields) == 7 and fields[2].upper() in _TYPES:
             segment, index = (parse_count(field, path, line) for field in fields[3:5])
@@ -129,9 +131,13 @@ def _tags(words: Sequence[Word]) -> list[str]:
     return [str(word.tag) for word in words]
 
 
-def _body(path: Path, columns: int) -> Iterable[tuple[int, str]]:
-    """The numbered lines, less those on the model's size that head a tabbed file."""
+def _body(path: Path, columns: int, pair: str | None) -> Iterable[tuple[int, str]]:
+    """The numbered lines, less those on the model's size that head a tabbed file.
+
+    With `pair`, a tabbed file's rows of other language pairs are left out too.
+    """
     lines = list(enumerate(read_lines(path, MAX_TAG_LINE), 1))
-    if any(text.count("\t") == columns - 1 for _, text in lines[:4]):
-        return dropwhile(lambda line: line[1].strip().isdecimal(), lines)
-    return lines
+    if not any(text.count("\t") == columns - 1 for _, text in lines[:4]):
+        return lines
+    rows = dropwhile(lambda line: line[1].strip().isdecimal(), lines)
+    return [row for row in rows if not pair or row[1].lower().startswith(f"{pair}\t")]

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from selfqe.data.downloads import Archive
-from selfqe.data.named import DA_PAIRS, load_named
+from selfqe.data.named import GROUPS, NAMED_SETS, load_named
 from selfqe.errors import ConfigError, DownloadError
 
 
@@ -112,11 +112,16 @@ def test_an_unknown_set_is_refused_with_the_known_ones():
         load_named("wmt19", "train")
 
 
-WMT20 = ["wmt20_en_de", "wmt20_en_zh", *(f"wmt20_da_{x.replace('-', '_')}" for x in DA_PAIRS)]
+WMT20 = [*GROUPS["wmt20"], *GROUPS["wmt20_da"]]
 SEGMENTS = {
     "wmt19_en_de": {"train": 13442, "dev": 1000, "test": 1023},
     "wmt19_en_ru": {"train": 15089, "dev": 1000},
     **{name: {"train": 7000, "dev": 1000, "test": 1000} for name in WMT20},
+    "wmt22_en_cs": {"dev": 1000, "test": 1000},
+    "wmt22_km_en": {"dev": 990, "test": 992},
+    "wmt22_en_de": {"dev": 1005, "test": 511},
+    "wmt23_en_de": {"dev": 1005, "test": 1887},
+    "wmt23_spans_en_de": {"dev": 1005, "test": 1887},
     "wmt19_documents": {"train": 6003, "dev": 1301, "test": 949},
     "wmt20_documents": {"train": 8592, "dev": 1301},
 }
@@ -126,5 +131,25 @@ SEGMENTS = {
 @pytest.mark.parametrize("name", SEGMENTS)
 def test_a_published_set_reads_with_all_its_rows(data_dir, name):
     for split, count in SEGMENTS[name].items():
-        labels = [segment.labels.sentence for segment in load_named(name, split).read()]
-        assert len(labels) == count and None not in labels
+        segments = list(load_named(name, split).read())
+        assert len(segments) == count
+        for each in segments:
+            assert each.labels.sentence is not None and "<EOS>" not in each.translation
+            assert f"{each.source_language}-{each.language}" == NAMED_SETS[name].pair
+            assert name not in WMT20 or set(each.features) == {"tp", "sent_std"}
+
+
+@pytest.mark.data
+def test_wmt23_counts_its_hallucinations_and_has_the_labels_of_each_task(data_dir):
+    words, spans = (load_named(name, "test") for name in ("wmt23_en_de", "wmt23_spans_en_de"))
+    assert words.skipped == spans.skipped == {"hallucination": 10}
+    assert sum(each.labels.end for each in words.read()) == 40
+    assert sum(len(each.labels.spans) for each in spans.read()) == 677 + 640
+
+
+def test_a_file_saved_without_its_subfolders_is_found_by_its_checksum(server, downloads):
+    (downloads / "set").mkdir()
+    (downloads / "set/a.zip").write_bytes(CONTENT)
+    assert Archive("set/deep/a.zip", server.url, CHECKSUM).fetch() == downloads / "set/a.zip"
+    (downloads / "set/a.zip").write_bytes(b"another file of that name")
+    assert Archive("set/deep/a.zip", server.url, CHECKSUM).fetch() == downloads / "set/deep/a.zip"

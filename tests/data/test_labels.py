@@ -1,8 +1,9 @@
 import pytest
 
 from selfqe.data.custom import Files
+from selfqe.data.labels import zip_with_files
 from selfqe.errors import ConfigError, InputError
-from selfqe.segments import Labels
+from selfqe.segments import Labels, Segment
 
 
 @pytest.fixture
@@ -27,9 +28,18 @@ def test_blank_lines_after_the_last_label_do_no_harm(read):
     assert read(scores="0.5\n0\n\n \n") == read(scores="0.5\n0")
 
 
+@pytest.mark.parametrize("lines", [["a", "", " ", "b"], ["a", "", "b"], ["a", "b", ""]])
+def test_a_file_may_have_blank_lines_where_its_table_has_blank_rows(lines):
+    segments = [Segment("s", "t"), Segment("s", "t", blanks_above=2)]
+    assert [row["x"] for _, row in zip_with_files(segments, {"x": ("x", lines)})] == ["a", "b"]
+    with pytest.raises(InputError, match="x, line 6: unequal length"):
+        list(zip_with_files(segments, {"x": ("x", [*lines, *[""] * (5 - len(lines)), "c"])}))
+
+
 def test_the_end_mark_of_2022_is_not_a_word(read):
     first, second = read(target="x <EOS>\n<EOS> z\n", tags="OK BAD\nOK BAD\n")
     assert (first.translation, first.labels.words) == ("x", [0])
+    assert (first.labels.end, second.labels.end) == (1, None)
     assert (second.translation, second.labels.words) == ("<EOS> z", [0, 1])
 
 
@@ -63,3 +73,8 @@ def test_a_bad_label_is_named_with_its_file_and_line(read, name, content, proble
 def test_files_that_make_no_corpus_are_refused(files, problem):
     with pytest.raises(ConfigError, match=problem):
         files.corpora(training=True)
+
+
+def test_a_segment_without_log_probabilities_is_named(read):
+    with pytest.raises(InputError, match="no log-probabilities for segment 2"):
+        read(log_probs="-1\n\n")

@@ -18,7 +18,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("line", ["", "-1 word", "nan", "-inf", "-1 -1e300", "0.7", "-0,5"])
+@pytest.mark.parametrize("line", ["-1 word", "nan", "-inf", "-1 -1e300", "0.7", "-0,5"])
 def test_a_bad_line_is_named(tmp_path, line):
     path = tmp_path / "word_probas"
     path.write_text(f"-1\n{line}\n")
