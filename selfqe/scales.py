@@ -1,7 +1,7 @@
 """The scales on which sentences are labelled, and how each maps to a score in 0..1."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 
@@ -20,6 +20,11 @@ class Scale:
 
     def clip(self, value: float) -> float:
         return float(min(max(value, self.low), self.high))
+
+    def errors_in(self, labels: Sequence[float]) -> list[bool]:
+        """Whether each label says that there is an error. Empty for grades, which do not say."""
+        counts_errors = self.name in ("hter", "mqm") or {*labels} <= {self.worst, self.best}
+        return [label != self.best for label in labels] if counts_errors else []
 
     def out_of_range(self, value: float) -> str:
         others = ", ".join(name for name in SCALES if name != self.name)

@@ -1,12 +1,12 @@
 """Bootstrap intervals and the paired test. Segments are resampled, never single words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selfqe.metrics.sentences import Numbers, pearson
+from selfqe.metrics.sentences import Numbers, is_constant, ranks
 from selfqe.metrics.tags import Tags, count_by_segment, scores_of_counts
 
 RESAMPLES = 1000
@@ -25,7 +25,12 @@ class Comparison(NamedTuple):
 
 def pearson_statistic(predicted: Numbers, gold: Numbers) -> Statistic:
     ours, theirs = np.asarray(predicted), np.asarray(gold)
-    return lambda rows: pearson(ours[rows], theirs[rows])
+    return lambda rows: _correlation(ours[rows], theirs[rows])
+
+
+def spearman_statistic(predicted: Numbers, gold: Numbers) -> Statistic:
+    ours, theirs = np.asarray(predicted), np.asarray(gold)
+    return lambda rows: _correlation(ranks(ours[rows]), ranks(theirs[rows]))
 
 
 def tag_statistic(predicted: Tags, gold: Tags, name: str) -> Statistic:
@@ -48,6 +53,43 @@ def compare(first: Statistic, second: Statistic, segments: int, seed: int = 0) -
     as_large = np.count_nonzero(np.abs(differences - differences.mean()) >= abs(one - other))
     p_value = (int(as_large) + 1) / (RESAMPLES + 1)
     return Comparison(one, other, one - other, float(low), float(high), p_value)
+
+
+def compare_over_seeds(
+    first: Sequence[Statistic], second: Sequence[Statistic], segments: int, seed: int = 0
+) -> Comparison:
+    """Compare the mean figures of two settings, each with a statistic for each training seed.
+
+    The difference could be luck in the choice of segments, or of seeds. The paired bootstrap gives
+    the first variance, the spread between seeds the second, and Welch's t-test takes their sum.
+    """
+    if len(first) == len(second) == 1:
+        return compare(first[0], second[0], segments, seed)
+    from scipy.stats import t
+
+    sides = first, second
+    figures = [np.array([each(np.arange(segments)) or 0.0 for each in side]) for side in sides]
+    means = [np.mean([_resampled(each, segments, seed) for each in side], 0) for side in sides]
+    parts = [(np.var(means[0] - means[1]), segments - 1)]  # variances, and their degrees of freedom
+    if min(map(len, sides)) > 1:
+        parts += [(each.var(ddof=1) / len(each), len(each) - 1) for each in figures]
+    else:  # the lone seed is taken to vary as much as the other side's do
+        several = max(figures, key=len)
+        parts.append((several.var(ddof=1) * (1 + 1 / len(several)), len(several) - 1))
+    one, other = (float(each.mean()) for each in figures)
+    difference, variance = one - other, sum(part for part, _ in parts)
+    if variance < 1e-24:  # every seed and every resample agrees
+        return Comparison(one, other, difference, difference, difference, float(not difference))
+    chance = t(variance**2 / sum(part**2 / freedom for part, freedom in parts), scale=variance**0.5)
+    low, high = (difference + float(end) for end in chance.interval(0.95))
+    return Comparison(one, other, difference, low, high, float(2 * chance.sf(abs(difference))))
+
+
+def _correlation(ours: NDArray, theirs: NDArray) -> float | None:
+    """Pearson's, without the cost of tensors, since a bootstrap asks for it a thousand times."""
+    return (
+        None if is_constant(ours) or is_constant(theirs) else float(np.corrcoef(ours, theirs)[0, 1])
+    )
 
 
 def _resampled(statistic: Statistic, segments: int, seed: int) -> NDArray:

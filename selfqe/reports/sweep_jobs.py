@@ -1,12 +1,14 @@
 """What the jobs of a sweep left behind, grouped by their settings."""
 
 import csv
+import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean, stdev
+from typing import Any
 
 from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
@@ -18,22 +20,54 @@ HEADLINES = {
     "spearman": "Spearman",
     "f1_mult": "F1-mult",
     "mcc": "MCC",
+    "span_f1": "Span F1",
     "annotation_f1": "Annotation F1",
     "mqm_direct_pearson": "MQM direct r",
     "mqm_regression_pearson": "MQM regression r",
     "mqm_linear_pearson": "MQM linear r",
 }
 
+TITLES = HEADLINES | {
+    "auc": "AUC",
+    "errors_in_worst_20": "Errors in worst 20%",
+    "source_mcc": "Source MCC",
+    "words_and_gaps_mcc": "Target MCC",
+    "mae": "MAE",
+    "rmse": "RMSE",
+    "feature_tp": "TP r",
+    "feature_sent_std": "Sent-Std r",
+}
+SWEEP_KEY = "Sweep"  # tells apart the jobs of several sweeps
+_SEED_KEYS = {"seed", "trained seed"}
+_TEXT_KEYS = ("target", "path", "documents")
+_ABSENT = object()
+
 Setting = tuple[str, ...]  # a value for each swept key
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class JobRecord:
     folder: Path
     overrides: dict[str, str]
     incidental: list[str]  # the overrides that say how it ran, and not what it computed
     finished: bool
     figures: dict[str, dict[str, float]]  # by split and metric, without the undefined ones
+    record: dict[str, Any] = field(default_factory=dict)  # its job.json
+    judged_on: tuple[str, ...] = ()  # the names of its dev and test sets
+
+    @property
+    def benchmark(self) -> str:
+        """The same for jobs whose figures can be compared."""
+        files = self.record.get("config", {}).get("benchmark", {})
+        paths = [(files.get(split) or {}).get(key) for split in SPLITS for key in _TEXT_KEYS]
+        return json.dumps([self.judged_on, paths])
+
+    def resolved(self, key: str) -> Any:
+        """The value that an override's key has in the job's config, if it is a plain one."""
+        value = self.record.get("config", {})
+        for name in key.lstrip("+").split("."):
+            value = value.get(name, {}) if isinstance(value, dict) else {}
+        return _ABSENT if isinstance(value, dict) else value
 
     def setting(self, keys: Sequence[str]) -> Setting:
         return tuple(self.overrides.get(key, "default") for key in keys)
@@ -41,7 +75,7 @@ class Job:
     def history(self) -> dict[str, dict[float, float]]:
         """Values by metric and step. Where a resumed job repeated a step, the later one counts."""
         history: dict[str, dict[float, float]] = {}
-        with _reading(self.folder / "history.csv") as path:
+        with reading(self.folder / "history.csv") as path:
             for row in self._rows(path):
                 if row["value"]:
                     history.setdefault(row["metric"], {})[float(row["step"])] = float(row["value"])
@@ -49,7 +83,7 @@ class Job:
 
     def curve(self, x: str, y: str) -> dict[float, float]:
         """One column of the threshold curve by another: the highest `y` at each `x`."""
-        with _reading(self.folder / "curve.csv") as path:
+        with reading(self.folder / "curve.csv") as path:
             rows = self._rows(path)
             return dict(sorted((float(row[x]), float(row[y])) for row in rows if row[x] and row[y]))
 
@@ -62,42 +96,82 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Sweep:
-    jobs: list[Job]
+    jobs: list[JobRecord]
     keys: list[str]  # the overrides that differ between jobs, but for the seed
+    figures: Sequence[str] = ()  # those that the user chose
+    only_split: str | None = None
 
-    def groups(self, keys: Sequence[str] | None = None) -> dict[Setting, list[Job]]:
+    def where(self, wanted: Sequence[tuple[str, str]]) -> "Sweep":
+        """The jobs that have, for each key in `wanted`, one of the values given for it."""
+        jobs = self.jobs
+        for key in dict(wanted):
+            values = [value for name, value in wanted if name == key]
+            before, jobs = jobs, [job for job in jobs if any(_has(job, key, x) for x in values)]
+            if not jobs:
+                known = ", ".join(dict.fromkeys(job.setting([key])[0] for job in before))
+                raise InputError(f"no job has {key}={' or '.join(values)}; they have {known}")
+        return replace(self, jobs=jobs, keys=_varying(jobs, self.keys))
+
+    def groups(self, keys: Sequence[str] | None = None) -> dict[Setting, list[JobRecord]]:
         """The jobs by their values for some keys, by default the swept ones, in rising order."""
-        groups: dict[Setting, list[Job]] = {}
+        groups: dict[Setting, list[JobRecord]] = {}
         for job in self.jobs:
             groups.setdefault(job.setting(self.keys if keys is None else keys), []).append(job)
         return {setting: groups[setting] for setting in sorted(groups, key=_order)}
 
     def splits(self) -> list[str]:
-        return [split for split in SPLITS if any(job.figures[split] for job in self.jobs)]
+        wanted = [self.only_split] if self.only_split else SPLITS
+        return [split for split in wanted if any(job.figures[split] for job in self.jobs)]
 
     def metrics(self) -> list[str]:
         figures = (job.figures[split] for job in self.jobs for split in SPLITS)
         return list(dict.fromkeys(metric for by_metric in figures for metric in by_metric))
 
     def headlines(self) -> dict[str, str]:
-        """Titles of the main metrics that were measured or, if none was, of all that were."""
+        """Titles of the chosen metrics, or of the main ones that were measured, or else of all."""
         metrics = self.metrics()
-        main = {metric: title for metric, title in HEADLINES.items() if metric in metrics}
-        return main or {metric: metric for metric in metrics}
+        if metrics and (unknown := [name for name in self.figures if name not in metrics]):
+            raise InputError(f"no job has the figure {unknown[0]}; they have {', '.join(metrics)}")
+        shown = self.figures or [name for name in HEADLINES if name in metrics] or metrics
+        return {name: TITLES.get(name, name) for name in shown}
+
+    def unfinished_notes(self) -> list[str]:
+        return [f"Unfinished: {_name(job)}" for job in self.jobs if not job.finished]
+
+    def code_notes(self) -> list[str]:
+        """Says which jobs ran with different versions of selfqe, or of the user's code."""
+        versions: dict[str, dict[str, list[str]]] = {}  # job names, by code and its fingerprint
+        for job in self.jobs:
+            codes = {"selfqe": job.record.get("code"), **(job.record.get("user_code") or {})}
+            for name, version in codes.items():
+                versions.setdefault(name, {}).setdefault(str(version), []).append(_name(job))
+        notes = [
+            f"The jobs differ in the code of {name}: "
+            + "; ".join(f"{version[:8]} ran {_some(names)}" for version, names in jobs.items())
+            for name, jobs in versions.items()
+            if len(jobs) > 1
+        ]
+        if resumed := [_name(job) for job in self.jobs if job.record.get("earlier_code")]:
+            notes.append(f"Resumed under other code: {_some(resumed)}")
+        return notes
 
 
-def read_sweep(folder: Path) -> Sweep:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
-    jobs = [_read_job(path.parent) for path in sorted(folder.glob("*/job.json"))]
-    if not jobs:
-        raise InputError(f"{folder}: not a sweep, since none of its subfolders has a job.json")
-    passed_over = {"seed", *_incidental(jobs)}
+def read_sweep(*folders: Path) -> Sweep:
+    """The jobs of one or more sweeps. A single job's folder counts as a sweep of one."""
+    folders = tuple({folder.resolve(): folder for folder in folders}.values())
+    names = [folder.resolve().name for folder in folders]
+    jobs = []
+    for folder, name in zip(folders, names, strict=True):
+        label = {SWEEP_KEY: name if names.count(name) == 1 else str(folder)} if folders[1:] else {}
+        jobs += [replace(job, overrides=label | job.overrides) for job in _read_jobs(folder)]
+    for key in dict.fromkeys(key for job in jobs for key in job.overrides):
+        _fill_in(jobs, key)
+    passed_over = _SEED_KEYS | _incidental(jobs)
     keys = dict.fromkeys(key for job in jobs for key in job.overrides if key not in passed_over)
-    return Sweep(jobs, [key for key in keys if len({job.setting([key]) for job in jobs}) > 1])
+    return Sweep(jobs, _varying(jobs, keys))
 
 
-def values_of(jobs: Iterable[Job], split: str, metric: str) -> list[float]:
+def values_of(jobs: Iterable[JobRecord], split: str, metric: str) -> list[float]:
     return [job.figures[split][metric] for job in jobs if metric in job.figures[split]]
 
 
@@ -106,7 +180,47 @@ def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
     return fmean(values), stdev(values) if len(values) > 1 else None
 
 
-def _incidental(jobs: Sequence[Job]) -> set[str]:
+def _read_jobs(folder: Path) -> list[JobRecord]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    paths = sorted(folder.glob("*/job.json")) or list(folder.glob("job.json"))
+    if not paths:
+        raise InputError(f"{folder}: not a sweep, since none of its subfolders has a job.json")
+    return [_read_job(path.parent) for path in paths]
+
+
+def _fill_in(jobs: Sequence[JobRecord], key: str) -> None:
+    """A job without this override takes its config's value, spelt as the other jobs spell it."""
+    spellings = {
+        repr(job.resolved(key)): job.overrides[key] for job in jobs if key in job.overrides
+    }
+    for job in jobs:
+        if key not in job.overrides and (value := job.resolved(key)) is not _ABSENT:
+            text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+            job.overrides[key] = spellings.get(repr(value), text)
+
+
+def _varying(jobs: Sequence[JobRecord], keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if len({job.setting([key]) for job in jobs}) > 1]
+
+
+def _has(job: JobRecord, key: str, wanted: str) -> bool:
+    """`1e-4` picks a job that was run with `0.0001`."""
+    value = job.overrides.get(key, job.overrides.get(f"+{key}", "default"))
+    return value == wanted or (
+        as_number(value) is not None and as_number(value) == as_number(wanted)
+    )
+
+
+def _name(job: JobRecord) -> str:
+    return "/".join(filter(None, [job.overrides.get(SWEEP_KEY), job.folder.name]))
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
+def _incidental(jobs: Sequence[JobRecord]) -> set[str]:
     """What may change at a resume is no setting, unless nothing else tells jobs apart."""
     keys = {key for job in jobs for key in job.incidental}
     others = list({key for job in jobs for key in job.overrides} - keys)
@@ -119,13 +233,15 @@ def _order(setting: Setting) -> list[tuple[float, str]]:
     return list(zip(numbers, setting, strict=True))
 
 
-def _read_job(folder: Path) -> Job:
-    with _reading(folder / "job.json") as path:
+def _read_job(folder: Path) -> JobRecord:
+    with reading(folder / "job.json") as path:
         record = read_json(path)
-        overrides = {key: str(value) for key, value in record["overrides"].items()}
-    with _reading(folder / "metrics.json") as path:
+        overrides = {key: str(value) for key, value in _settings(record).items()}
+    with reading(folder / "metrics.json") as path:
         finished = path.exists()
         content = read_json(path) if finished else {}
+        for split, features in content.get("features", {}).items():
+            content[split] |= {f"feature_{name}": value for name, value in features.items()}
         figures = {
             split: {
                 metric: float(value)
@@ -134,11 +250,23 @@ def _read_job(folder: Path) -> Job:
             }
             for split in SPLITS
         }
-    return Job(folder, overrides, record.get("incidental", []), finished, figures)
+        signed = dict(part.partition(":")[::2] for part in content.get("signature", "").split("|"))
+        names = tuple(signed.get(split, "").rpartition("@")[0] for split in SPLITS)
+    incidental = record.get("incidental", [])
+    return JobRecord(folder, overrides, incidental, finished, figures, record, names)
+
+
+def _settings(record: dict[str, Any]) -> dict[str, Any]:
+    """An evaluation of a trained sweep has the settings of its training in place of a path."""
+    if "inherited" not in record or record["inherited"] is None:
+        return record["overrides"]
+    own = {key: value for key, value in record["overrides"].items() if key != "model"}
+    inherited = record["inherited"].items()
+    return {f"trained {key}" if key in own else key: value for key, value in inherited} | own
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Path]:
+def reading(path: Path) -> Iterator[Path]:
     try:
         yield path
     except KeyError as error:

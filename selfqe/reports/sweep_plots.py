@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -17,13 +17,7 @@ from matplotlib.ticker import MaxNLocator
 
 from selfqe.data.numbers import as_number
 from selfqe.files import whole_file
-from selfqe.reports.sweep_jobs import (
-    HEADLINES,
-    Setting,
-    Sweep,
-    mean_and_deviation,
-    values_of,
-)
+from selfqe.reports.sweep_jobs import HEADLINES, Setting, Sweep, mean_and_deviation, values_of
 
 Lines = Mapping[Path, Mapping[float, float]]  # by job folder, y by x
 
@@ -41,22 +35,30 @@ def write_plots(sweep: Sweep, folder: Path) -> None:
     """Write each plot that there is data for, and remove an earlier one where there is none."""
     sweep = _with_short_paths(sweep)
     for name, draw in [
-        ("metrics.png", plot_metrics),
-        ("learning_curves.png", plot_learning_curves),
-        ("precision_recall.png", plot_precision_recall),
-        ("threshold.png", plot_threshold),
+        ("metrics", plot_metrics),
+        ("learning_curves", plot_learning_curves),
+        ("precision_recall", plot_precision_recall),
+        ("threshold", plot_threshold),
     ]:
-        if figure := draw(sweep):
-            with whole_file(folder / name) as draft:
-                figure.savefig(draft, format="png", dpi=130, bbox_inches="tight", pad_inches=0.15)
-        else:
-            (folder / name).unlink(missing_ok=True)
+        figure = draw(sweep)
+        for kind in ("pdf", "png"):
+            if figure:
+                # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+                with (
+                    whole_file(folder / f"{name}.{kind}") as draft,
+                    rc_context({"pdf.fonttype": 42}),
+                ):
+                    figure.savefig(
+                        draft, format=kind, dpi=130, bbox_inches="tight", pad_inches=0.15
+                    )
+            else:
+                (folder / f"{name}.{kind}").unlink(missing_ok=True)
 
 
 def plot_metrics(sweep: Sweep) -> Figure | None:
     """A panel for each main metric, against the swept value or, if there is none, the seed."""
     headlines, splits = sweep.headlines(), sweep.splits()
-    if not headlines:
+    if not splits:
         return None
     along, across = _axis_keys(sweep)
     ticks, groups = list(sweep.groups(along)), sweep.groups([*along, *across])

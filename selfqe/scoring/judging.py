@@ -5,32 +5,73 @@ from collections.abc import Sequence
 from selfqe.data.documents import Document
 from selfqe.data.wmt import oriented
 from selfqe.metrics.annotations import annotation_f1
-from selfqe.metrics.outcome import Figures, Outcome
+from selfqe.metrics.outcome import Figures, Outcome, Rows
 from selfqe.metrics.sentences import pearson
+from selfqe.metrics.spans import span_counts
+from selfqe.scales import SCALES
 from selfqe.scoring.documents import DocumentTally, annotations_of
 from selfqe.scoring.linear_score import LinearScore
-from selfqe.segments import Assessment
-from selfqe.spans import iob_from_spans
+from selfqe.segments import Assessment, Labels, Tag
+from selfqe.spans import Span, iob_from_spans, spans_from_tags
 
 _FIELDS = {"words": "words", "gaps": "gaps", "source": "source_words"}
 
 
 def outcome_of(assessments: Sequence[Assessment], scale: str | None) -> Outcome:
     """Only what every segment has a certain label for, and the model a prediction of, counts."""
-    outcome, labels = Outcome(), [each.segment.labels for each in assessments]
-    gold_scores = [each.sentence for each in labels if each and each.sentence is not None]
+    labels = [each.segment.labels or Labels() for each in assessments]
+    outcome = Outcome(quality=[each.score or 0.0 for each in assessments], scale=scale)
+    gold_scores = [each.sentence for each in labels if each.sentence is not None]
     if scale and len(gold_scores) == len(labels):
         outcome.scores = [oriented(each, scale) for each in assessments]
         outcome.gold_scores = gold_scores
         outcome.same_scale = all(scale in each.predictions for each in assessments)
+        outcome.has_error = SCALES[scale].errors_in(gold_scores)
+    if gold := gold_tags(labels, "words"):
+        outcome.has_error = [
+            any([*row, *(x.gaps or ())]) for row, x in zip(gold, labels, strict=True)
+        ]
     for head, field in _FIELDS.items():
-        gold = [getattr(each, head, None) for each in labels]
         tags = [[word.tag for word in getattr(each, field)] for each in assessments]
-        certain = all(row is not None and {*row} <= {0, 1} for row in gold)
-        if certain and any(tags) and not any(None in row for row in tags):
-            outcome.tags[head] = [[int(tag == "BAD") for tag in row] for row in tags]
-            outcome.gold_tags[head] = [[int(tag) for tag in row or ()] for row in gold]
+        if any(tags) and not any(None in row for row in tags) and (gold := gold_tags(labels, head)):
+            outcome.gold_tags[head] = gold
+            outcome.tags[head] = [
+                _predicted_tags(row, each, head)
+                for row, each in zip(tags, assessments, strict=True)
+            ]
+    if "words" in outcome.tags and all(each.spans is not None for each in labels):
+        outcome.span_counts = [
+            span_counts(_error_spans(each), gold.spans or (), len(each.segment.translation))
+            for each, gold in zip(assessments, labels, strict=True)
+        ]
     return outcome
+
+
+def gold_tags(labels: Sequence[Labels], head: str) -> Rows:
+    """Empty unless all are certain. WMT counts the tag of <EOS> as a word's, and so do we."""
+    rows = []
+    for each in labels:
+        row = getattr(each, head)
+        if row is None or not {*row} <= {0, 1}:
+            return []
+        end = [each.end] if head == "words" and each.end is not None else []
+        rows.append([int(tag) for tag in (*row, *end)])
+    return rows
+
+
+def _predicted_tags(tags: list[Tag | None], assessment: Assessment, head: str) -> list[int]:
+    """<EOS> takes the last gap's tag, as it does in a submission file."""
+    labels = assessment.segment.labels or Labels()
+    row = [int(tag == "BAD") for tag in tags]
+    if head == "words" and labels.end is not None:
+        row.append(int(any(gap.tag == "BAD" for gap in assessment.gaps[-1:])))
+    return row
+
+
+def _error_spans(assessment: Assessment) -> list[Span]:
+    words, gaps = ([x.tag == "BAD" for x in each] for each in (assessment.words, assessment.gaps))
+    offsets = [(word.start, word.end) for word in assessment.words]
+    return assessment.spans or spans_from_tags(words, gaps, offsets)
 
 
 def feature_correlations(assessments: Sequence[Assessment]) -> Figures:

@@ -1,5 +1,5 @@
 import tarfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -7,7 +7,8 @@ import pytest
 from selfqe.data.wmt import YEARS, Submission, score_lines, tag_lines
 from selfqe.files import write_json, write_lines
 from selfqe.metrics.outcome import Outcome
-from selfqe.segments import Assessment, Segment, Word
+from selfqe.scoring.judging import outcome_of
+from selfqe.segments import Assessment, Labels, Segment, Word
 
 GOLD_TAGS = "OK BAD OK OK BAD\nOK\nOK BAD OK\n"
 
@@ -179,3 +180,84 @@ def test_compare_refuses_jobs_that_cannot_be_paired(selfqe, tmp_path):
     assert "10 segments or more" in selfqe("compare", "a", "a").refusal()
     assert "damaged" in selfqe("compare", "a", "c").refusal()
     assert "with a dev set" in selfqe("compare", "a", "a", "--split", "dev").refusal()
+
+
+@pytest.mark.parametrize("gold_name", ["gold.hter", "gold.txt"])
+def test_files_may_run_either_way(selfqe, tmp_path, gold_name):
+    gold, noise = np.random.default_rng(0).random((2, 60)).round(1)
+    for name, scores in {gold_name: gold, "good.txt": 1 - gold, "chance.txt": noise}.items():
+        write_lines(tmp_path / name, map(str, scores))
+    command = selfqe("compare", "good.txt", "chance.txt", "--gold-scores", gold_name)
+    assert [each["verdict"] for each in command.json().values()] == ["first is better"] * 2
+    assert "good.txt runs the other way" in command.err
+    flags = "--scores", "good.txt", "--gold-scores", gold_name, "--scale", "hter"
+    figures = selfqe("metrics", *flags).json()
+    assert (figures["pearson"], figures["auc"]) == pytest.approx((-1, 1))
+
+
+def test_a_file_that_names_its_scale_is_not_excused_for_running_the_wrong_way(selfqe, tmp_path):
+    gold = np.random.default_rng(0).random(30)
+    for name, scores in {
+        "gold.hter": gold,
+        "wrong.hter": 1 - gold,
+        "right.score": 1 - gold,
+    }.items():
+        write_lines(tmp_path / name, map(str, scores))
+    result = selfqe("compare", "wrong.hter", "right.score", "--gold-scores", "gold.hter").json()
+    assert (result["pearson"]["first"], result["pearson"]["second"]) == pytest.approx((-1, 1))
+
+
+def test_compare_takes_two_settings_of_a_sweep_over_their_seeds(selfqe, tmp_path):
+    gold = [[1, 0, 0]] * 20
+    for lr, wrong in (("1", [1, 2, 3]), ("2", [15, 16, 17]), ("3", [0, 1, 19])):
+        for seed, count in enumerate(wrong):
+            job = tmp_path / f"sweep/{lr}-{seed}"
+            write_job(job, [[0, 1, 0]] * count + gold[count:], gold)
+            write_json(job / "job.json", {"overrides": {"lr": lr, "seed": seed}})
+            write_json(job / "metrics.json", {})
+    steady, erratic = (
+        selfqe("compare", "sweep", "--first", first, "--second", "lr=2").json()["mcc"]
+        for first in ("lr=1", "lr=3")
+    )
+    assert (steady["verdict"], steady["seeds"]) == ("first is better", [3, 3])
+    assert erratic["difference"] > 0.5 and erratic["verdict"] == "no significant difference"
+    assert "differ in lr" in selfqe("compare", "sweep", "sweep").refusal()
+    assert "--first and --second" in selfqe("compare", "sweep").refusal()
+
+
+@pytest.mark.parametrize("year", [2019, 2022])
+def test_the_end_mark_counts_alike_in_a_job_and_in_its_files(measure, year):
+    labels = [Labels(words=[1, 1], end=1), Labels(words=[0, 1], end=0)]
+    judged = [
+        replace(each, segment=replace(each.segment, labels=gold))
+        for each, gold in zip(ASSESSMENTS, labels, strict=True)
+    ]
+    lines = "\n".join(tag_lines(judged, False, Submission(year, "en-de")))
+    from_files = measure("tags", lines, "BAD BAD BAD\nOK BAD OK").json()["words"]["mcc"]
+    assert outcome_of(judged, None).figures()["mcc"] == from_files == pytest.approx(0.5**0.5)
+
+
+def table(header, *rows):
+    return "\n".join([f"lp\tgold\tsid\t{header}", *rows]) + "\n"
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (0, 2)])
+def test_wmt23s_table_is_read_by_pair_without_its_hallucinations(measure, numbers):
+    rows = [f"en-de\tgold\t{n}\t{x}" for n, x in enumerate((1, "hallucination", 3))]
+    gold = table("score", "zh-en\tgold\t0\t9", *rows)
+    ours = "".join(f"en-de\tmine\t{n}\t{n + 1}\n" for n in numbers)
+    figures = measure("scores", f"1\n1\n1\n{ours}", gold).json()
+    assert (figures["mae"], figures["hallucinations_left_out"]) == (0, 1)
+    assert "holds en-de, zh-en" in measure("scores", "1\n2\n3\n", gold).refusal()
+
+
+def test_wmt23s_tags_and_spans_are_measured(measure, selfqe, tmp_path):
+    left_out = "en-de\tgold\t0" + "\thallucination" * 3
+    gold = table("mt\tmttok\ttags", left_out, "en-de\tgold\t1\tab\tab <EOS>\tBAD OK")
+    assert measure("tags", "OK\nBAD OK\n", gold).json()["words"]["mcc"] == 1
+    rows = "en-de\tx\t0\tno\t-1\t-1\tno-error", 'en-de\tx\t1\t"a ""b"" c"\t0 2\t1 5\tminor major'
+    ours = "en-de\tx\t0\tno\t0\t2\tmajor\n" + 'en-de\tx\t1\ta "b" c\t2\t5\tmajor\n'
+    write_lines(tmp_path / "hallucinations_idx.tsv", ["lp\tsid", "en-de\t0"])
+    figures = measure("spans", ours, table("mt\tstart_id\tend_id\terror", *rows)).json()
+    expected = {"span_f1": 6 / 7, "span_precision": 1, "span_recall": 0.75}
+    assert figures == expected | {"hallucinations_left_out": 1}

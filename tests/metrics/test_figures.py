@@ -4,9 +4,19 @@ from scipy import stats
 from sklearn import metrics
 
 from selfqe.metrics.outcome import Outcome
-from selfqe.metrics.sentences import correlations, errors
-from selfqe.metrics.significance import compare, interval, pearson_statistic, tag_statistic
+from selfqe.metrics.sentences import correlations, error_finding, errors
+from selfqe.metrics.significance import (
+    compare,
+    compare_over_seeds,
+    interval,
+    pearson_statistic,
+    tag_statistic,
+)
+from selfqe.metrics.spans import span_counts, span_scores
 from selfqe.metrics.tags import curve, tag_scores
+from selfqe.scoring.judging import outcome_of
+from selfqe.segments import Assessment, Labels, Segment, Word
+from selfqe.spans import Span
 
 
 def reference(predicted, gold):
@@ -92,3 +102,74 @@ def test_the_paired_test_holds_its_level_between_equally_good_systems():
 
     p_values = np.array([p_value() for _ in range(40)])
     assert (p_values < 0.05).sum() <= 6 and 0.35 < p_values.mean() < 0.65
+
+
+def test_auc_equals_scikit_learns_and_ties_share_the_worst_fifth():
+    rng = np.random.default_rng(0)
+    faulty = rng.random(200) < 0.3
+    quality = (rng.normal(size=200) - faulty).round(1)
+    assert error_finding(quality, faulty)["auc"] == pytest.approx(
+        metrics.roc_auc_score(~faulty, quality)
+    )
+    faulty = [1, 1, 0, 0, 1, 0, 0, 0, 0, 1]
+    assert error_finding(range(10), faulty)["errors_in_worst_20"] == 0.5
+    assert error_finding([0.5] * 10, faulty) == {"auc": 0.5, "errors_in_worst_20": 0.2}
+    assert error_finding([0.1, 0.2], [1, 1]) == {}
+
+
+@pytest.mark.parametrize(
+    ("scale", "labels", "auc"),
+    [
+        ("hter", [Labels(0.3), Labels(0)], 1),
+        ("mqm", [Labels(100), Labels(80)], 0),
+        ("score", [Labels(0), Labels(1)], 1),
+        ("da", [Labels(-1), Labels(1)], None),
+        ("da", [Labels(-1, [0], [0, 1]), Labels(1, [0], [0, 0])], 1),
+        (None, [Labels(words=[1]), Labels(words=[0])], 1),
+    ],
+)
+def test_errors_are_ranked_only_where_the_labels_say_which_segments_have_one(scale, labels, auc):
+    assessments = [Assessment(Segment("s", "t", labels=x), n / 2) for n, x in enumerate(labels)]
+    assert outcome_of(assessments, scale).figures().get("auc") == auc
+
+
+def test_span_f1_counts_characters_and_halves_a_wrong_severity():
+    gold = [Span(0, 4, "major"), Span(2, 6, "minor"), Span(10, 10, "major")]
+    ours = [Span(0, 3, "minor"), Span(8, 99, "critical")]
+    # Characters 0 and 1 earn a half each, and 2, which has both severities, earns 1.
+    assert span_counts(ours, gold, 10) == [2, 5, 7]
+    assert span_counts([Span(10, 10, "major")], gold, 10) == [1, 1, 7]
+    expected = {"span_f1": 3 / 10, "span_precision": 3 / 6, "span_recall": 3 / 14}
+    assert span_scores(np.array([[2, 5, 7], [1, 1, 7]])) == expected
+
+
+def test_a_model_without_severities_is_measured_on_its_runs_of_bad_words():
+    labels = Labels(words=[1, 0], spans=[Span(0, 2, "major")])
+    words = [Word("ab", 0, 2, 0.1, "BAD"), Word("c", 3, 4, 0.1, "BAD")]
+    outcome = outcome_of([Assessment(Segment("s", "ab c", labels=labels), 0.1, words)], None)
+    assert outcome.span_counts == [[2, 4, 2]]
+
+
+@pytest.mark.parametrize("seeds", [(3, 3), (1, 4)])
+def test_the_test_over_seeds_holds_its_level_where_seeds_matter(seeds, monkeypatch):
+    monkeypatch.setattr("selfqe.metrics.significance.RESAMPLES", 30)
+    rng = np.random.default_rng(0)
+
+    def setting(count, gain=0):
+        runs = gain + rng.normal(size=(count, 1)) + rng.normal(size=(count, 100))
+        return [lambda rows, run=run: run[rows].mean() for run in runs]
+
+    def rejections(gain):
+        tests = (
+            compare_over_seeds(setting(seeds[0], gain), setting(seeds[1]), 100) for _ in range(60)
+        )
+        return sum(test.p_value < 0.05 for test in tests)
+
+    assert rejections(0) <= 7 and rejections(8) >= 55
+
+
+def test_identical_seeds_leave_the_variation_of_the_segments(systems):
+    gold, first, second = systems
+    one, other = (pearson_statistic(x, gold) for x in (first, second))
+    over_seeds, single = compare_over_seeds([one] * 2, [other] * 3, 400), compare(one, other, 400)
+    assert over_seeds[:5] == pytest.approx(single[:5], abs=0.005)
