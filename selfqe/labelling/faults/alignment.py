@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from selfqe.labelling.faults.pair import Pair
+from selfqe.labelling.faults.good_pair import GoodPair
 
 Links = dict[str, dict[str, float]]  # word -> word of the other language -> strength in 0..1
 
@@ -14,7 +14,7 @@ _WEAKEST = 0.02
 _PULL_OF_DIAGONAL = 2.0
 
 
-def learn_links(pairs: Sequence[Pair]) -> tuple[Links, Links]:
+def learn_links(pairs: Sequence[GoodPair]) -> tuple[Links, Links]:
     """The partners of each source word, and those of each word of the translations."""
     of_source: Links = {}
     of_target: Links = {}
@@ -45,7 +45,7 @@ def _numbered(texts: list[list[str]]) -> tuple[list[str], np.ndarray]:
     return list(numbers), np.array(ids, np.int64)
 
 
-def _meetings(pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _meetings(pairs: Sequence[GoodPair]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each source word with each word of its translation: their places in the corpus, a prior."""
     source_at, target_at, priors = [], [], []
     sources = targets = 0

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from itertools import pairwise
 from math import isnan, nan
 
+from rapidfuzz.distance import Levenshtein
+
 from selfqe.encoding.words import split_words
+from selfqe.labelling.faults.good_pair import GoodPair, is_text, lowered
 from selfqe.labelling.faults.lexicon import Lexicon, parts_of
-from selfqe.labelling.faults.pair import Pair, is_text, lowered
 from selfqe.labelling.post_edits import hter
 from selfqe.segments import Labels
 
@@ -14,7 +16,7 @@ from selfqe.segments import Labels
 _CLEAR_LEAD = 3
 
 
-def label_edit(pair: Pair, text: str, lexicon: Lexicon) -> Labels | None:
+def label_edit(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
     """For a text that differs in one stretch. None if no word differs."""
     keys = lowered(split_words(text, pair.segment.pretokenized))
     head = _common_start(keys, pair.keys)
@@ -37,7 +39,22 @@ def label_edit(pair: Pair, text: str, lexicon: Lexicon) -> Labels | None:
     )
 
 
-def label_replacement(pair: Pair, text: str, lexicon: Lexicon) -> Labels | None:
+def label_slips(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
+    """For a text that differs in any number of places. None if no word differs."""
+    keys = lowered(split_words(text, pair.segment.pretokenized))
+    edits = Levenshtein.editops(keys, pair.keys)
+    if not edits or not keys:
+        return None
+    words, gaps = [0.0] * len(keys), [0.0] * (len(keys) + 1)
+    for edit in edits:
+        (gaps if edit.tag == "insert" else words)[edit.src_pos] = 1.0
+    lost = [pair.keys[edit.dest_pos] for edit in edits if edit.tag != "delete"]
+    kept = [key for key, tag in zip(keys, words, strict=True) if not tag]
+    source = _source_tags(pair, lost, kept, lexicon)
+    return Labels(hter(len(edits), len(pair.keys)), words, gaps, source)
+
+
+def label_replacement(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
     """For a wholly different text. None if the good translation has all its words."""
     words = split_words(text, pair.segment.pretokenized)
     in_source, in_good = parts_of(pair.source_keys), parts_of(pair.keys)
@@ -77,7 +94,7 @@ def _common_start(first: Iterable[str], second: Iterable[str]) -> int:
     return count
 
 
-def _source_tags(pair: Pair, lost: list[str], kept: list[str], lexicon: Lexicon) -> list[float]:
+def _source_tags(pair: GoodPair, lost: list[str], kept: list[str], lexicon: Lexicon) -> list[float]:
     """BAD for the source words whose translation is among the lost words, and not the kept."""
     lost_parts, kept_parts = parts_of(lost), parts_of(kept)
     tags = []

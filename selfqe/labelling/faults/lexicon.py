@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from selfqe.encoding.words import split_words
 from selfqe.labelling.faults.alignment import learn_links
+from selfqe.labelling.faults.good_pair import GoodPair, capitalised, is_text
 from selfqe.labelling.faults.languages import LANGUAGES, Language, recognise
-from selfqe.labelling.faults.pair import Pair, is_text
 from selfqe.segments import Segment
 
 # Together they bound the time and memory of learning, whatever the size of the corpus.
@@ -50,14 +50,24 @@ class Lexicon:
         self.meanings = self._meanings()
         self.terms = self._terms_by_context(pairs)
         self.inflections = self._inflections()
+        self.followers = _grouped(  # with repeats, so that a common word is drawn more often
+            (before, key)
+            for pair in pairs
+            for before, key in pairwise(["", *pair.keys])
+            if key.isalpha() or (is_text(key) and not key.isascii())
+        )
 
-    def donors_like(self, pair: Pair) -> list[Segment]:
+    def spelt(self, key: str) -> str:
+        """With a capital if it mostly has one, as German nouns do."""
+        return max(key, capitalised(key), key=self._spellings.__getitem__)
+
+    def donors_like(self, pair: GoodPair) -> list[Segment]:
         """Segments that are spaced like this one, and as near to its length as there are any."""
         sizes = [size for spaced, size in self.donors if spaced == pair.segment.pretokenized]
         size = min(sizes, key=lambda size: abs(size - len(pair.words) // 4), default=0)
         return self.donors.get((pair.segment.pretokenized, size), [])
 
-    def names_in(self, pair: Pair) -> list[str]:
+    def names_in(self, pair: GoodPair) -> list[str]:
         """Words with a capital that the translation takes over, and that seldom lack it."""
         taken_over = parts_of(pair.words)
         return [
@@ -89,7 +99,7 @@ class Lexicon:
                 meanings[key] = best
         return meanings
 
-    def _terms_by_context(self, pairs: list[Pair]) -> dict[tuple[str, str], list[str]]:
+    def _terms_by_context(self, pairs: list[GoodPair]) -> dict[tuple[str, str], list[str]]:
         """Terms, under the two words that they were seen between."""
         seen = (
             (pair.context(position), word)
@@ -130,11 +140,11 @@ def _differ_in_ending(a: str, b: str) -> bool:
     return a != b and a[:stem] == b[:stem] and len(split_words(a + b)) == 1
 
 
-def _sample(corpus: Sequence[Segment]) -> list[Pair]:
+def _sample(corpus: Sequence[Segment]) -> list[GoodPair]:
     """Pairs from all over the corpus, which may be several files one after another."""
     pairs = [
         pair
-        for pair in map(Pair, _spread(corpus, MAX_PAIRS))
+        for pair in map(GoodPair, _spread(corpus, MAX_PAIRS))
         if 0 < len(pair.words) <= _MAX_WORDS and 0 < len(pair.source_words) <= _MAX_WORDS
     ]
     meetings = sum(len(pair.words) * len(pair.source_words) for pair in pairs)

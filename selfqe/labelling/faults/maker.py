@@ -1,15 +1,17 @@
 """Turns good pairs into the faults that a localisation team cannot afford to miss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 from selfqe.errors import ConfigError
 from selfqe.labelling.faults import passage_faults, word_faults
-from selfqe.labelling.faults.labels import label_edit, label_replacement
+from selfqe.labelling.faults.good_pair import GoodPair, is_text
+from selfqe.labelling.faults.labels import label_edit, label_replacement, label_slips
 from selfqe.labelling.faults.lexicon import Lexicon
-from selfqe.labelling.faults.pair import Pair, is_text
-from selfqe.segments import MAX_CHARACTERS, Segment
+from selfqe.labelling.faults.slips import SLIPS, slip
+from selfqe.segments import MAX_CHARACTERS, Labels, Segment
 
 # For each kind: what spoils the text, and what labels the result.
 _RECIPES = {
@@ -48,8 +50,22 @@ class FaultMaker:
         """
         if kind not in _RECIPES:
             raise ConfigError(f"unknown kind of fault {kind!r}; choose from {', '.join(KINDS)}")
-        spoil, label = _RECIPES[kind]
-        pair = Pair(segment)
+        return self._spoilt(segment, rng, *_RECIPES[kind])
+
+    def slip(
+        self, segment: Segment, rng: Random, count: int = 1, kinds: Sequence[str] = tuple(SLIPS)
+    ) -> Segment | None:
+        """Like `make`, with up to `count` small slips, as a machine translation has them."""
+        return self._spoilt(segment, rng, partial(slip, kinds=kinds, count=count), label_slips)
+
+    def _spoilt(
+        self,
+        segment: Segment,
+        rng: Random,
+        spoil: Callable[[GoodPair, Lexicon, Random], str | None],
+        label: Callable[[GoodPair, str, Lexicon], Labels | None],
+    ) -> Segment | None:
+        pair = GoodPair(segment)
         if not any(map(is_text, pair.words)) or not any(map(is_text, pair.source_words)):
             return None
         text = spoil(pair, self._lexicon, rng)

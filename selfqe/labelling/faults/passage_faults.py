@@ -4,8 +4,8 @@ from bisect import bisect
 from itertools import pairwise
 from random import Random
 
+from selfqe.labelling.faults.good_pair import GoodPair, is_text
 from selfqe.labelling.faults.lexicon import Lexicon
-from selfqe.labelling.faults.pair import Pair, is_text
 
 _SENTENCE_ENDS = frozenset(".!?。！？؟।")
 _CLAUSE_ENDS = frozenset(",;:–—，；：،؛、")
@@ -14,16 +14,16 @@ _QUOTES = '"„“”'
 _TRIES = 5
 
 
-def copy(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def copy(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.segment.source
 
 
-def unrelated(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def unrelated(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     donor = _donor(pair, lexicon, rng)
     return donor.text if donor else None
 
 
-def wrong_language(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def wrong_language(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """Stock phrases of a third language, with the pair's length, names and punctuation."""
     language, names = rng.choice(lexicon.foreign), lexicon.names_in(pair)
     phrases = [rng.choice(language.things)]
@@ -41,7 +41,7 @@ def wrong_language(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.as_sentence(text) + space + ending
 
 
-def halved(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def halved(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """The first half, mostly with the full stop, whose absence would give the fault away."""
     if sum(map(is_text, pair.words)) < 4:
         return None
@@ -52,7 +52,7 @@ def halved(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.drop(end, len(pair.words) - keeps_stop)
 
 
-def dropped_clause(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def dropped_clause(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """Without one clause, bracket or sentence."""
     total = sum(map(is_text, pair.words))
     passages = _passages(pair, lexicon)
@@ -63,7 +63,7 @@ def dropped_clause(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return None
 
 
-def added(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def added(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With another segment after it, or the end of another within it."""
     donor = _donor(pair, lexicon, rng)
     if donor is None:
@@ -83,7 +83,7 @@ def added(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.append(place, ("" if touches else pair.space) + passage)
 
 
-def repeated(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def repeated(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With the whole text said twice, or a few words said up to four times."""
     if rng.random() < 0.15:
         return pair.text.rstrip() + pair.space + pair.text.lstrip()
@@ -97,11 +97,11 @@ def repeated(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return None
 
 
-def _donor(pair: Pair, lexicon: Lexicon, rng: Random) -> Pair | None:
+def _donor(pair: GoodPair, lexicon: Lexicon, rng: Random) -> GoodPair | None:
     """Another pair, which says something else in both languages."""
     donors = lexicon.donors_like(pair)
     for segment in rng.sample(donors, min(len(donors), _TRIES)):
-        donor = Pair(segment)
+        donor = GoodPair(segment)
         words = {key for key in donor.keys if is_text(key)}
         source_words = {key for key in donor.source_keys if is_text(key)}
         sides = (words, pair.keys), (source_words, pair.source_keys)
@@ -110,11 +110,11 @@ def _donor(pair: Pair, lexicon: Lexicon, rng: Random) -> Pair | None:
     return None
 
 
-def _content(pair: Pair, start: int, end: int, lexicon: Lexicon) -> set[str]:
+def _content(pair: GoodPair, start: int, end: int, lexicon: Lexicon) -> set[str]:
     return set(filter(is_text, pair.keys[start:end])) - lexicon.function_words
 
 
-def _ends_sentence(pair: Pair, position: int) -> bool:
+def _ends_sentence(pair: GoodPair, position: int) -> bool:
     """Not so the stop of an abbreviation, an ordinal number or a file name."""
     if position < 1 or pair.words[position] not in _SENTENCE_ENDS:
         return False
@@ -128,7 +128,7 @@ def _ends_sentence(pair: Pair, position: int) -> bool:
     )
 
 
-def _boundaries(pair: Pair) -> list[int]:
+def _boundaries(pair: GoodPair) -> list[int]:
     """The positions of the marks between clauses and sentences."""
 
     def divides(position: int) -> bool:
@@ -140,7 +140,7 @@ def _boundaries(pair: Pair) -> list[int]:
     return list(filter(divides, range(1, pair.body_end - 1)))
 
 
-def _conjunctions(pair: Pair, lexicon: Lexicon) -> list[int]:
+def _conjunctions(pair: GoodPair, lexicon: Lexicon) -> list[int]:
     """The positions of the words that may open a clause without a comma."""
     return [
         position
@@ -150,7 +150,7 @@ def _conjunctions(pair: Pair, lexicon: Lexicon) -> list[int]:
     ]
 
 
-def _passages(pair: Pair, lexicon: Lexicon) -> list[tuple[int, int]]:
+def _passages(pair: GoodPair, lexicon: Lexicon) -> list[tuple[int, int]]:
     """Clauses, sentences and brackets, each with the punctuation that should go with it."""
     count = len(pair.words)
     boundaries = _boundaries(pair)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from operator import methodcaller
 from random import Random
 
+from selfqe.labelling.faults.good_pair import GoodPair, is_text
 from selfqe.labelling.faults.languages import UNIT_SYMBOLS, Swaps
 from selfqe.labelling.faults.lexicon import Lexicon, parts_of, shape
-from selfqe.labelling.faults.pair import Pair, is_text
 
 _DIGITS = re.compile("[0-9]+")
 _QUANTITY = re.compile(r"([0-9][0-9.,]*-?)?([^-]+)(.*)")  # "cm", "10px", "300-dpi-Bild"
@@ -16,7 +16,7 @@ _STEM = 4  # words that share so many first letters count as related
 _TRIES = 8
 
 
-def number(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def number(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With one of the source's numbers changed."""
     in_source = set(_DIGITS.findall(pair.segment.source))
     found = [
@@ -35,7 +35,7 @@ def number(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.replace(position, position + 1, changed)
 
 
-def unit(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def unit(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With another unit after the same number, or after "in"."""
     found = []
     for position, word in enumerate(pair.words):
@@ -54,7 +54,7 @@ def unit(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return pair.replace(position, position + 1, changed)
 
 
-def name(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def name(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With a name or an identifier in the place of another of the same shape."""
     names = lexicon.names_in(pair)
     if not names:
@@ -69,7 +69,7 @@ def name(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return None
 
 
-def negation(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def negation(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """Without one of its negations, or with one if it has none."""
     language = lexicon.language
     found = list(_listed(pair, language.affirmed))
@@ -80,7 +80,7 @@ def negation(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return _apply(pair, found, rng)
 
 
-def term(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def term(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With a word's opposite, or a word that fits its context and means something else."""
     opposites = list(_listed(pair, lexicon.language.opposites))
     if opposites and rng.random() < 0.6:
@@ -88,7 +88,7 @@ def term(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return _wrong_term(pair, lexicon, rng) or _apply(pair, opposites, rng)
 
 
-def agreement(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def agreement(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With a form of a word that the corpus never has before the next one, or a listed form."""
     found = list(_listed(pair, lexicon.language.other_number))
     for position, key in enumerate(pair.keys):
@@ -114,7 +114,7 @@ def _misread(digits: str, rng: Random, *, is_fraction: bool) -> str:
     return rng.choice([changed, rng.choice(slips)]) if slips else changed
 
 
-def _wrong_term(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
+def _wrong_term(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     in_source = parts_of(pair.source_keys)
     stems = {key[:_STEM] for key in in_source}
     names = lexicon.names_in(pair)
@@ -139,7 +139,7 @@ def _wrong_term(pair: Pair, lexicon: Lexicon, rng: Random) -> str | None:
     return None
 
 
-def _listed(pair: Pair, swaps: Swaps) -> Iterator[tuple[int, int, str]]:
+def _listed(pair: GoodPair, swaps: Swaps) -> Iterator[tuple[int, int, str]]:
     """The start and end of each phrase that a list has, the longest first, and its substitutes."""
     start = 0
     while start < len(pair.keys):
@@ -153,7 +153,7 @@ def _listed(pair: Pair, swaps: Swaps) -> Iterator[tuple[int, int, str]]:
         start = end
 
 
-def _apply(pair: Pair, swaps: list[tuple[int, int, str]], rng: Random) -> str | None:
+def _apply(pair: GoodPair, swaps: list[tuple[int, int, str]], rng: Random) -> str | None:
     if not swaps:
         return None
     start, end, text = rng.choice(swaps)

@@ -1,5 +1,6 @@
 """A good pair split into words, and edits to its translation that keep the spacing natural."""
 
+from functools import cached_property
 from itertools import pairwise
 
 from selfqe.encoding.words import word_spans
@@ -19,7 +20,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-class Pair:
+class GoodPair:
     """Positions count the words of the translation. An edit returns the whole new text."""
 
     def __init__(self, segment: Segment) -> None:
@@ -32,7 +33,7 @@ class Pair:
         self.source_words = [segment.source[start:end] for start, end in source_spans]
         self.source_keys = lowered(self.source_words)
 
-    @property
+    @cached_property
     def space(self) -> str:
         """What separates words: nothing in a script where two can touch."""
         touching = (
@@ -72,7 +73,10 @@ class Pair:
 
     def reword(self, start: int, end: int, text: str) -> str:
         """Like `replace`, keeping a capital at the start."""
-        return self.replace(start, end, capitalised(text) if self.words[start].istitle() else text)
+        return self.replace(start, end, self.cased_like(start, text))
+
+    def cased_like(self, position: int, text: str) -> str:
+        return capitalised(text) if self.words[position].istitle() else text
 
     def append(self, end: int, text: str) -> str:
         """Put text, with whatever space it needs before it, after word `end - 1`."""
