@@ -37,6 +37,7 @@ class Side(NamedTuple):
     words: Tensor  # [P], indices into the batch's W words
     pairs: Tensor  # [W], indices into B
     counts: Tensor  # [B], words in each pair
+    longest: int  # the largest count, which reading from a GPU would wait for
 
 
 class Packed(NamedTuple):
@@ -71,7 +72,7 @@ def pack(pairs: Sequence[Pair], layout: Layout, *, fill: bool = False) -> Packed
         pair_of_word = pair_of_token[tokens[pieces[tokens] < 0]]
         counts = np.bincount(pair_of_word, minlength=len(pairs))
         arrays = (tokens, word_indices(pieces[tokens]), pair_of_word, counts)
-        return Side(*map(torch.from_numpy, arrays))
+        return Side._make((*map(torch.from_numpy, arrays), int(counts.max())))
 
     types = (part_of_pair >= 3) * layout.source_type
     return Packed(_tokens(piece_ids(pieces), types, lengths, layout, fill), side(1), side(3))
@@ -113,13 +114,14 @@ def _tokens(ids: NDArray, types: NDArray, lengths: NDArray, layout: Layout, fill
     if fill:
         extra = -len(ids) % SHAPE_STEP
         ids, types = np.pad(ids, (0, extra)), np.pad(types, (0, extra))
-        lengths = np.append(lengths, (extra + np.arange(_FILLERS)) // _FILLERS)
+        fillers = max(_FILLERS, -(-SHAPE_STEP // layout.max_tokens))
+        lengths = np.append(lengths, (extra + np.arange(fillers)) // fillers)
     boundaries = np.append(0, np.cumsum(lengths))
     positions = np.arange(len(ids)) - np.repeat(boundaries[:-1], lengths)
     return Tokens(
         ids=torch.from_numpy(ids).long(),
         types=torch.from_numpy(types).long(),
-        positions=torch.from_numpy(positions % layout.max_tokens + layout.first_position),
+        positions=torch.from_numpy(positions + layout.first_position),
         boundaries=torch.from_numpy(boundaries).int(),
         runs=tuple((len(list(run)), size) for size, run in groupby(lengths.tolist()) if size),
     )

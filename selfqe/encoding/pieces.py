@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers.pre_tokenizers import ByteLevel
 
 from selfqe.encoding.memo import Memo
 from selfqe.encoding.words import chunks, split_words, words_in_chunk
-from selfqe.errors import InputError
+from selfqe.errors import InputError, ModelError
 from selfqe.files import fingerprint
 from selfqe.segments import Segment
 
@@ -29,6 +30,18 @@ _PLAIN = str.maketrans(
     | {"…": "..."}
 )
 _SAMPLED, _FEWEST_WORDS = 500, 20  # characters of each text, and words in all, to judge a script by
+# These models count positions from the one after the padding piece's id.
+_LIKE_ROBERTA = (
+    "roberta",
+    "camembert",
+    "data2vec-text",
+    "ibert",
+    "longformer",
+    "luke",
+    "mpnet",
+    "xmod",
+)
+_BYTES = ByteLevel(add_prefix_space=False)
 
 
 class Pair(NamedTuple):
@@ -77,11 +90,15 @@ class PairEncoder:
 
     def __init__(self, tokenizer: Any, config: Any) -> None:
         self.tokenizer = tokenizer
-        self.layout = _layout_of(tokenizer, config)
         self._backend = tokenizer.backend_tokenizer
         self._backend.no_padding()
         self._backend.no_truncation()
+        self.layout = _layout_of(tokenizer, config)
         self._marks_spaces = "Metaspace" in repr(self._backend.pre_tokenizer)
+        self._byte_level = "ByteLevel" in repr(self._backend.pre_tokenizer)
+        # Byte-level BPE has other pieces for a word after a space, and must be shown the space.
+        self._space = " " if self._pieces_of(" a") != self._pieces_of("a") else ""
+        self._unknown = tokenizer.unk_token_id  # None where every byte has a piece
         self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._longest_word = self.layout.max_tokens // 8  # so that any word fits in a window
         self._spaced, self._attached = (
@@ -106,16 +123,25 @@ class PairEncoder:
 
     def check_readable(self, segments: Sequence[Segment]) -> None:
         """Refuse text that is mostly [UNK], whose scores would look real and mean nothing."""
-        for side in Pair._fields:
+        for side in () if self._unknown is None else Pair._fields:
             texts = (getattr(segment, side)[:_SAMPLED] for segment in segments)
             words = [word for text in texts for word in split_words(text) if word[0].isalpha()]
             pieces = self.encode_text(" ".join(words), pretokenized=True)
-            unknown = np.count_nonzero(pieces == ~self.tokenizer.unk_token_id)
+            unknown = np.count_nonzero(pieces == ~self._unknown)
             if len(words) >= _FEWEST_WORDS and unknown > len(words) / 2:
                 raise InputError(
                     f"the encoder cannot read {unknown / len(words):.0%} of the words of the "
                     f"{side}s ([UNK]); FacebookAI/xlm-roberta-base knows more scripts"
                 )
+
+    def whole_words(self) -> list[str]:
+        """By id, the text of each piece that can start a word, and "" for the others."""
+        pieces = self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
+        mark = "▁" if self._marks_spaces else "Ġ" if self._byte_level else ""
+        starts = (piece if piece.startswith(mark) and piece[:2] != "##" else "" for piece in pieces)
+        if self._byte_level:
+            return [self._backend.decoder.decode([piece]).strip() for piece in starts]
+        return [piece.removeprefix(mark) for piece in starts]
 
     def _encode_raw_chunk(self, chunk: str) -> bytes:
         return b"".join(
@@ -129,27 +155,51 @@ class PairEncoder:
         ids = self._tokenize(word, after_space)
         if not self._reserved.isdisjoint(ids):  # a literal [MASK] or </s> is only text
             ids = [piece for character in word for piece in self._tokenize(character, False)]
-        first, *rest = ids[: self._longest_word] or [self.tokenizer.unk_token_id]
+        first, *rest = ids[: self._longest_word] or [self._unknown or 0]
         return array("i", [~first, *rest]).tobytes()
 
     def _tokenize(self, word: str, after_space: bool) -> list[int]:
-        if after_space or not self._marks_spaces:
-            return self._backend.encode(word, add_special_tokens=False).ids
-        # SentencePiece would start the word with a space that the text does not have.
+        if after_space or not (self._marks_spaces or self._byte_level):
+            return self._pieces_of(self._space * after_space + word)
+        # The tokenizer may start the word with a space that the text does not have.
         if self._backend.normalizer is not None:
             word = self._backend.normalizer.normalize_str(word)
-        return [token.id for token in self._backend.model.tokenize(word)]
+        parts = [part for part, _ in _BYTES.pre_tokenize_str(word)] if self._byte_level else [word]
+        return [token.id for part in parts for token in self._backend.model.tokenize(part)]
+
+    def _pieces_of(self, text: str) -> list[int]:
+        return self._backend.encode(text, add_special_tokens=False).ids
 
 
 def _layout_of(tokenizer: Any, config: Any) -> Layout:
-    is_bert = config.model_type == "bert"
-    first_position = 0 if is_bert else config.pad_token_id + 1
+    opening, middle, closing = _special_pieces(tokenizer)
+    if config.model_type == "bert":  # also with XLM-R's tokenizer, as saved models were trained
+        middle = middle[:1]
+    offset = any(family in config.model_type for family in _LIKE_ROBERTA)
+    first_position = config.pad_token_id + 1 if offset else 0
     return Layout(
-        opening=np.array([tokenizer.cls_token_id], np.int32),
-        middle=np.array([tokenizer.sep_token_id] * (1 if is_bert else 2), np.int32),
-        closing=np.array([tokenizer.sep_token_id], np.int32),
+        opening=np.array(opening, np.int32),
+        middle=np.array(middle, np.int32),
+        closing=np.array(closing, np.int32),
         mask_id=tokenizer.mask_token_id,
-        source_type=min(1, config.type_vocab_size - 1),
+        source_type=int(getattr(config, "type_vocab_size", 0) > 1),
         first_position=first_position,
-        max_tokens=config.max_position_embeddings - first_position,
+        max_tokens=getattr(config, "max_position_embeddings", 512) - first_position,
     )
+
+
+def _special_pieces(tokenizer: Any) -> tuple[list[int], list[int], list[int]]:
+    """What the tokenizer puts before, between and after two texts."""
+    pair = tokenizer.backend_tokenizer.encode("a", "a")
+    parts: tuple[list[int], list[int], list[int]] = [], [], []
+    part = 0
+    for piece, text in zip(pair.ids, pair.sequence_ids, strict=True):
+        if text is None:
+            parts[part].append(piece)
+        else:
+            part = text + 1
+    if parts[0] and parts[1]:
+        return parts
+    if None in (tokenizer.cls_token_id, tokenizer.sep_token_id):
+        raise ModelError("the encoder's tokenizer has no special pieces to open and part two texts")
+    return [tokenizer.cls_token_id], [tokenizer.sep_token_id], [tokenizer.sep_token_id]

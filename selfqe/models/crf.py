@@ -18,12 +18,16 @@ class CRF(nn.Module):
     sentences need more digits than 16 bits hold, so everything is computed in fp32.
     """
 
+    allowed: Tensor  # [from, to]
+
     def __init__(self) -> None:
         super().__init__()
         tags = len(IOB_TAGS)
         self.start = nn.Parameter(torch.zeros(tags))
         self.transitions = nn.Parameter(torch.zeros(tags, tags))  # [from, to]
         self.end = nn.Parameter(torch.zeros(tags))
+        allowed = [[_may_follow(before, tag) for tag in IOB_TAGS] for before in IOB_TAGS]
+        self.register_buffer("allowed", torch.tensor(allowed), persistent=False)
 
     def log_likelihood(self, emissions: Tensor, tags: Tensor, lengths: Tensor) -> Tensor:
         """The log-probability [B] of tags [B, L]: 0 if there are none, -inf if impossible."""
@@ -65,16 +69,13 @@ class CRF(nn.Module):
         places = torch.arange(emissions.shape[1], device=device)
         lengths = lengths.to(device)[:, None]
         inside = places < lengths
-        allowed = torch.tensor(
-            [[_may_follow(before, tag) for tag in IOB_TAGS] for before in IOB_TAGS], device=device
-        )
-        start = self.start.float().where(allowed[0], -torch.inf)  # a sentence starts as after O
+        start = self.start.float().where(self.allowed[0], -torch.inf)  # as if after an O
 
         # Shifting a word's scores changes no probability, and keeps the running sums small.
         scores = emissions.float().where(inside[..., None], 0).log_softmax(2)
         scores = scores + start.where((places == 0)[:, None], 0)
         scores = scores + self.end.float().where((places == lengths - 1)[..., None], 0)
-        transitions = self.transitions.float().where(allowed, -torch.inf)
+        transitions = self.transitions.float().where(self.allowed, -torch.inf)
         return scores.where(inside[..., None], 0), transitions, inside
 
 

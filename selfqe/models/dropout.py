@@ -18,11 +18,15 @@ def cpu_dropout(values: Tensor, rate: float) -> Tensor:
     return values * kept.view(torch.uint8).view(values.shape).to(values.dtype) / (1 - rate)
 
 
+def quick_dropout(values: Tensor, rate: float) -> Tensor:
+    if values.is_cpu and 0 < rate < 1 and not torch.compiler.is_compiling():
+        return cpu_dropout(values, rate)
+    return nn.functional.dropout(values, rate)
+
+
 class Dropout(nn.Dropout):
     def forward(self, values: Tensor) -> Tensor:
-        if self.training and 0 < self.p < 1 and values.is_cpu:
-            return cpu_dropout(values, self.p)
-        return super().forward(values)
+        return quick_dropout(values, self.p) if self.training else values
 
 
 def use_quick_dropout(model: nn.Module) -> None:

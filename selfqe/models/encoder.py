@@ -1,104 +1,173 @@
-"""The stock BERT and XLM-R encoders, run on packed tokens."""
+"""What the masked LM and the estimator share: a stock encoder, run on packed tokens."""
 
-import os
-from collections.abc import Callable
-from typing import Any
+import copy
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Self
 
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
-from torch.fx.experimental.sym_node import DynamicInt
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoTokenizer
 
-from selfqe.encoding.packing import Runs, Tokens
+from selfqe.encoding.packing import Tokens
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ModelError
-from selfqe.models.attention import PACKED, flash_takes, has_flash_attention
+from selfqe.models import adapters, architectures, vocabulary
+from selfqe.models.architectures import load_transformer as load_transformer
+from selfqe.models.architectures import run_packed, run_padded
+from selfqe.models.attention import flash_takes, has_flash_attention
+from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
-from selfqe.models.pretrained import load_pretrained
+from selfqe.models.padding import rectangles
+from selfqe.models.pretrained import Base, load_pretrained, with_bases
+from selfqe.models.pretrained import Name as Name
 
-_FAMILIES = ("bert", "xlm-roberta")
 _FLASH_TILE = 128
-
-Name = str | os.PathLike[str]
 
 
 def load_pair_encoder(name: Name) -> PairEncoder:
-    config = load_pretrained(AutoConfig, name)
-    if config.model_type not in _FAMILIES:
-        raise ModelError(f"{name} is a {config.model_type} model; selfqe needs BERT or XLM-R")
-    tokenizer = load_pretrained(AutoTokenizer, name)
+    config = architectures.load_config(name)
+    tokenizer = load_pretrained(AutoTokenizer, with_bases(name)[0])
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without one gives
         raise ModelError(f"{name} has no tokenizer")
     if not hasattr(tokenizer, "backend_tokenizer") or tokenizer.mask_token_id is None:
         raise ModelError(f"{name} needs a tokenizer of the tokenizers library, with a mask token")
-    if len(tokenizer) > config.vocab_size:
+    if len(tokenizer) > getattr(config, "vocab_size", 0):
         raise ModelError(f"{name} has a tokenizer with more pieces than the model knows")
     return PairEncoder(tokenizer, config)
 
 
-def load_transformer(auto_class: Any, name: Name, dropout: float | None, **options: Any) -> Any:
-    """A stock model with packed attention. Weights that the folder lacks are an error."""
-    if dropout is not None:
-        options |= {"hidden_dropout_prob": dropout, "attention_probs_dropout_prob": dropout}
-    model, report = load_pretrained(
-        auto_class, name, attn_implementation=PACKED, output_loading_info=True, **options
-    )
-    if report["missing_keys"]:
-        raise ModelError(f"{name} lacks weights that are needed: {min(report['missing_keys'])}")
-    use_quick_dropout(model)
-    return model
-
-
 class PackedModel(nn.Module):
-    """What the masked LM and the estimator share."""
-
-    def __init__(self, transformer: Any) -> None:
+    def __init__(self, transformer: Any, name: Name = "") -> None:
         super().__init__()
         self.transformer = transformer
+        self.name = name  # what it was loaded from
+        self.packed = transformer.config.model_type in architectures.PACKED_FAMILIES
+        self._base: Base | None = None  # of an adapter that is being trained
         self._compiled_layers: Callable[..., Tensor] | None = None
 
     @property
     def device(self) -> torch.device:
         return self.transformer.device
 
-    def compile_for_training(self, mode: str | None) -> None:
-        """Compile functions, not modules: the later jobs of a sweep then reuse the code."""
-        self._compiled_layers = torch.compile(_run_layers, mode=mode)
+    def head_parameters(self) -> list[nn.Parameter]:
+        """Those that are not the encoder's. Tied embeddings are the encoder's."""
+        encoder = set(self.transformer.base_model.parameters())
+        return [each for each in self.parameters() if each not in encoder]
 
-    def encode(self, tokens: Tokens) -> Tensor:
-        """The last layer's vectors, [T, hidden]."""
-        base_model = self.transformer.base_model
+    def encode(self, tokens: Tokens, frozen: bool = False) -> Tensor:
+        """The last layer's vectors, [T, hidden]. No gradient reaches a `frozen` encoder."""
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not frozen):
+            if self.packed:
+                return self._encode_packed(tokens)
+            return run_padded(self.transformer.base_model, tokens)
+
+    def _encode_packed(self, tokens: Tokens) -> Tensor:
+        base_model, device = self.transformer.base_model, tokens.ids.device
         longest = max(length for _, length in tokens.runs)
         if not self._uses_flash():  # never compiled: each batch's runs would need their own code
-            return _run_layers(base_model, tokens, longest, tokens.runs)
+            if not is_gpu(device):
+                return run_packed(base_model, tokens, longest, runs=tokens.runs)
+            return run_packed(
+                base_model, tokens, longest, rectangles=rectangles(tokens.runs, device)
+            )
         longest += -longest % _FLASH_TILE
         if self._compiled_layers is None or not torch.is_grad_enabled():
-            return _run_layers(base_model, tokens, longest, None)
+            return run_packed(base_model, tokens, longest)
+        from torch.fx.experimental.sym_node import DynamicInt
+
         mark_varying(tokens.ids, tokens.types, tokens.positions)
-        return self._compiled_layers(base_model, tokens, DynamicInt(longest), None)
+        return self._compiled_layers(base_model, tokens, DynamicInt(longest))
 
     def _uses_flash(self) -> bool:
-        config = self.transformer.config
+        config, device = self.transformer.config, self.device
         return (
-            (torch.is_autocast_enabled("cuda") or self.transformer.dtype.itemsize == 2)
-            and has_flash_attention(self.device)
+            has_flash_attention(device)
+            and (torch.is_autocast_enabled(device.type) or self.transformer.dtype.itemsize == 2)
             and flash_takes(config.hidden_size // config.num_attention_heads)
         )
+
+    def compile_for_training(self, mode: str | None) -> None:
+        """Compile functions, not modules: the later jobs of a sweep then reuse the code."""
+        self._compiled_layers = torch.compile(run_packed, mode=mode)
+
+    def cast(self, dtype: torch.dtype) -> None:
+        """Round the stock model's weights for scoring. An estimator's heads stay in fp32."""
+        architectures.cast(self.transformer, dtype)
+
+    def cut_vocabulary(self, piece_ids: ArrayLike) -> None:
+        """Train only the rows of these pieces, which must include all that training will see."""
+        layout = load_pair_encoder(self.name).layout
+        special = [0, layout.mask_id, *layout.opening, *layout.middle, *layout.closing]  # 0 fills
+        self._keep(torch.cat([torch.tensor(each).long() for each in (piece_ids, special)]))
+
+    def _keep(self, ids: Tensor) -> None:
+        vocabulary.cut(self.transformer, self._output_weights(), ids.to(self.device))
+
+    def _output_weights(self) -> Sequence[Tensor | None]:
+        """The head's weights that have a row for each piece."""
+        return ()
+
+    @property
+    def _cut(self) -> vocabulary.CutEmbedding | None:
+        embeddings = self.transformer.get_input_embeddings()
+        return embeddings if isinstance(embeddings, vocabulary.CutEmbedding) else None
+
+    def add_adapter(
+        self,
+        rank: int = 8,
+        alpha: float = 16,
+        dropout: float = 0.0,
+        target_modules: Sequence[str] | None = None,
+        first_layer: int = 0,
+    ) -> None:
+        """From now on only a LoRA adapter and the heads train, and only they are saved."""
+        self._base = Base.of(self.name)
+        base_model = self.transformer.base_model
+        adapters.add_lora(base_model, rank, alpha, dropout, target_modules, first_layer)
+        use_quick_dropout(base_model)
+        adapters.leave_frozen_out_of_state(self)
+
+    def snapshot(self) -> Self:
+        """A copy that training does not change. It shares the memory of frozen weights."""
+        copies = {
+            id(each): nn.Parameter(each.detach(), requires_grad=False)
+            for each in self.parameters()
+            if not each.requires_grad
+        }
+        return copy.deepcopy(self, copies)
+
+    def for_scoring(self) -> Self:
+        """A snapshot that scores as the saved model will, with any adapter merged."""
+        model = self.snapshot()
+        adapters.merge_lora(model.transformer.base_model)
+        frozen = not model.transformer.get_input_embeddings().weight.requires_grad
+        if frozen and not model._cut and not model._output_weights():
+            model._keep(torch.tensor([0]))  # or casting would copy all the embeddings
+        return model
+
+    def save(self, folder: Path, tokenizer: Any = None) -> None:
+        """Write a stock Hugging Face folder, or an adapter, which uses its base's tokenizer."""
+        folder.mkdir(parents=True, exist_ok=True)
+        state = self.transformer.state_dict()
+        if cut := self._cut:
+            names = state if self._base is None else self._head_names()
+            state |= {name: cut.whole(name, state[name]) for name in names}
+        if self._base is not None:
+            head = {name: state[name] for name in self._head_names()}
+            adapters.save_adapter(folder, self.transformer, self._base, head)
+            return
+        self.transformer.save_pretrained(folder, state_dict=state)
+        if tokenizer is not None:
+            tokenizer.save_pretrained(folder)
+
+    def _head_names(self) -> list[str]:
+        head = set(self.head_parameters())
+        return [name for name, each in self.transformer.named_parameters() if each in head]
 
 
 def mark_varying(*tensors: Tensor) -> None:
     """Unless told that a length varies, torch compiles for the first one, and then once more."""
     for tensor in tensors:
         torch._dynamo.maybe_mark_dynamic(tensor, 0)
-
-
-def _run_layers(base_model: Any, tokens: Tokens, longest: int, runs: Runs | None) -> Tensor:
-    embedded = base_model.embeddings(
-        input_ids=tokens.ids[None],
-        token_type_ids=tokens.types[None],
-        position_ids=tokens.positions[None],
-    )
-    output = base_model.encoder(
-        embedded, cu_seq_lens_q=tokens.boundaries, max_length_q=longest, runs=runs
-    )
-    return output.last_hidden_state.squeeze(0)

@@ -1,5 +1,6 @@
 """The estimator: an encoder and heads, which score a pair in one pass."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,22 +8,29 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel
 
 from selfqe.encoding.packing import Packed
+from selfqe.errors import ConfigError
 from selfqe.models.crf import CRF
 from selfqe.models.encoder import Name, PackedModel, load_transformer
-from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig
+from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig, SentenceHeadFactory
+from selfqe.models.padding import padded
 
 HEADS_FILE = "heads.safetensors"
 
 
 class Estimator(PackedModel):
-    def __init__(self, transformer: Any, config: HeadsConfig) -> None:
-        super().__init__(transformer)
+    def __init__(
+        self,
+        transformer: Any,
+        config: HeadsConfig,
+        sentence_head: SentenceHeadFactory | None = None,
+        name: Name = "",
+    ) -> None:
+        super().__init__(transformer, name)
         self.config = config
-        self.heads = Heads(transformer.config.hidden_size, config)
+        self.heads = Heads(transformer.config.hidden_size, config, sentence_head)
         if "iob" in config.heads:
             self.heads.crf = CRF()
 
@@ -33,15 +41,26 @@ class Estimator(PackedModel):
         config: HeadsConfig,
         dtype: torch.dtype = torch.float32,
         dropout: float | None = None,
+        sentence_head: SentenceHeadFactory | None = None,
     ) -> "Estimator":
-        """New heads on the encoder of any BERT or XLM-R folder."""
-        # An unused pooler would crash DDP.
-        encoder = load_transformer(AutoModel, name, dropout, dtype=dtype, add_pooling_layer=False)
-        return cls(encoder, config)
+        """New heads on any encoder. `sentence_head` builds one in place of the usual."""
+        if sentence_head is not None:
+            if "sentence" not in config.heads:
+                raise ConfigError("a sentence head of your own needs sentence labels to learn from")
+            config = replace(config, own_sentence_head=True)
+        encoder = load_transformer(AutoModel, name, dropout, dtype=dtype)
+        return cls(encoder, config, sentence_head, name)
 
     @classmethod
-    def load(cls, folder: Path, config: HeadsConfig, dtype: torch.dtype) -> "Estimator":
-        estimator = cls.on_encoder(folder, config, dtype)
+    def load(
+        cls,
+        folder: Path,
+        config: HeadsConfig,
+        dtype: torch.dtype,
+        sentence_head: SentenceHeadFactory | None = None,
+    ) -> "Estimator":
+        own = sentence_head if config.own_sentence_head else None  # not for a blend's other members
+        estimator = cls.on_encoder(folder, config, dtype, sentence_head=own)
         estimator.heads.load_state_dict(load_file(folder / HEADS_FILE))
         return estimator
 
@@ -53,14 +72,13 @@ class Estimator(PackedModel):
             fitting = {k: v for k, v in earlier.items() if k in own and v.shape == own[k].shape}
             self.heads.load_state_dict(fitting, strict=False)
 
-    def save(self, folder: Path) -> None:
-        self.transformer.save_pretrained(folder)
+    def save(self, folder: Path, tokenizer: Any = None) -> None:
+        super().save(folder, tokenizer)
         save_file(self.heads.state_dict(), folder / HEADS_FILE)
 
     def forward(self, packed: Packed, features: Tensor, frozen: bool = False) -> dict[str, Tensor]:
         """The heads' outputs. They are small, so they stay in fp32."""
-        with torch.set_grad_enabled(torch.is_grad_enabled() and not frozen):
-            hidden = self.encode(packed.tokens)
+        hidden = self.encode(packed.tokens, frozen)
         with torch.autocast(hidden.device.type, enabled=False):
             return self.heads(hidden.float(), packed, features)
 
@@ -76,9 +94,10 @@ class Estimator(PackedModel):
         for head, output in outputs.items():
             target = labels[head].nan_to_num()
             if head == "iob":
-                losses[head] = -self._crf.log_likelihood(
-                    _padded(output, counts), _padded(target.long(), counts), counts
-                ).sum()
+                unknown = padded(labels[head], counts, output.shape[1]).isnan().any(dim=1)  # [B]
+                tags = padded(target.long(), counts, output.shape[1])
+                lengths = counts.masked_fill(unknown, 0)
+                losses[head] = -self._crf.log_likelihood(output, tags, lengths).sum()
                 continue
             if head in TAG_HEADS:
                 each = functional.binary_cross_entropy_with_logits(
@@ -99,11 +118,13 @@ class Estimator(PackedModel):
         if "sentence" in outputs:
             results["sentence"] = self.heads.labels.undo(outputs["sentence"])
         if "iob" in outputs:
-            counts = packed.translation.counts
-            emissions = _padded(outputs["iob"], counts)
-            is_word = torch.arange(emissions.shape[1], device=counts.device) < counts[:, None]
-            path = self._crf.decode(emissions, counts)[is_word]  # [W]
-            marginals = self._crf.marginals(emissions, counts)[is_word]  # [W, K]
+            emissions, side = outputs["iob"], packed.translation
+            pairs, counts = side.pairs, side.counts
+            places = (
+                torch.arange(len(pairs), device=pairs.device) - (counts.cumsum(0) - counts)[pairs]
+            )
+            path = self._crf.decode(emissions, counts)[pairs, places]  # [W]
+            marginals = self._crf.marginals(emissions, counts)[pairs, places]  # [W, K]
             severity = marginals[:, 1:].unflatten(1, (-1, 2)).sum(dim=2).argmax(dim=1)
             results["iob"] = torch.where(path > 0, path, -(2 * severity + 2))
             results["words"] = marginals[:, 0].clamp(0, 1)
@@ -112,8 +133,3 @@ class Estimator(PackedModel):
     @property
     def _crf(self) -> Any:
         return self.heads.crf
-
-
-def _padded(values: Tensor, counts: Tensor) -> Tensor:
-    """[W, ...] -> [B, longest, ...]"""
-    return pad_sequence(list(values.split(counts.tolist())), batch_first=True)

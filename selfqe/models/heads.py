@@ -1,12 +1,15 @@
 """The estimator's heads: from the encoder's vectors to tags and a sentence score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from selfqe.encoding.packing import Packed, Side
+from selfqe.errors import ModelError
+from selfqe.models.padding import padded
 from selfqe.spans import IOB_TAGS
 
 TAG_HEADS = ("words", "gaps", "source")
@@ -14,6 +17,10 @@ HEADS = ("sentence", *TAG_HEADS, "iob")
 
 # Sentences' shares of bad words spread by about 0.2, so this makes them a standard score.
 _SHARE_TO_STANDARD = -5.0
+
+# A user's own sentence head is built by `factory(width=..., features=...)`. From the tokens'
+# vectors [B, L, width], a mask of the real ones [B, L] and features [B, features] it gives [B].
+SentenceHeadFactory = Callable[..., nn.Module]
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class HeadsConfig:
     layers: int = 1  # after the one of `hidden_size`, each half as wide as the one before
     bottleneck_size: int | None = None
     dropout: float = 0.1
+    own_sentence_head: bool = False  # a user's code, which a folder never names
 
 
 def mean_by(values: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -82,7 +90,9 @@ class SentenceHead(nn.Module):
 
 
 class Heads(nn.Module):
-    def __init__(self, width: int, config: HeadsConfig) -> None:
+    def __init__(
+        self, width: int, config: HeadsConfig, sentence_head: SentenceHeadFactory | None = None
+    ) -> None:
         super().__init__()
         self.config = config
         self.dropout = nn.Dropout(config.dropout)
@@ -95,22 +105,32 @@ class Heads(nn.Module):
         self.taggers = nn.ModuleDict(
             {head: nn.Linear(*shapes[head]) for head in shapes if head in config.heads}
         )
-        if "sentence" in config.heads:
+        if "sentence" not in config.heads:
+            return
+        self.sentence: Any
+        if not config.own_sentence_head:
             self.sentence = SentenceHead(width, config)
-            self.labels = Standardiser(1)
-            self.features = Standardiser(len(config.features))
             self.share_weights = nn.Parameter(torch.tensor([_SHARE_TO_STANDARD, 0.0, 0.0]))
+        elif sentence_head is None:
+            raise ModelError(
+                "this estimator has a sentence head of its author's own, and a model folder holds "
+                "no code: pass the class, as in selfqe.load(folder, sentence_head=MyHead)"
+            )
+        else:
+            self.sentence = sentence_head(width=width, features=len(config.features))
+        self.labels = Standardiser(1)
+        self.features = Standardiser(len(config.features))
 
     @torch.no_grad()
     def start_at(self, priors: Mapping[str, float]) -> None:
         """Start each tag head at its probability of BAD, and the sentence head at the mean."""
         for head, prior in priors.items():
             self.get_parameter(f"taggers.{head}.bias").copy_(torch.tensor(prior).logit(1e-4))
-        if "sentence" in self.config.heads:
+        if "sentence" in self.config.heads and not self.config.own_sentence_head:
             self.sentence.output.bias.fill_(-_SHARE_TO_STANDARD * priors.get("words", 0))
 
     def forward(self, hidden: Tensor, packed: Packed, features: Tensor) -> dict[str, Tensor]:
-        """Logits of BAD for `words` [W], `gaps` [W + B] and `source`; `iob` [W, K]; `sentence`."""
+        """Logits of BAD for `words` [W], `gaps` [W + B], `source`; `iob` [B, L, K]; `sentence`."""
         translation, pairs = packed.translation, len(packed.translation.counts)
         first = hidden[packed.tokens.boundaries[:pairs].long()]  # [B, hidden]
         words = _word_vectors(hidden, translation)
@@ -123,13 +143,29 @@ class Heads(nn.Module):
             head: tagger(self.dropout(inputs[head])).squeeze(1)
             for head, tagger in self.taggers.items()
         }
-        if "sentence" in self.config.heads:
+        if "iob" in outputs:
+            outputs["iob"] = padded(outputs["iob"], translation.counts, translation.longest)
+        if self.config.own_sentence_head:
+            outputs["sentence"] = self._own_sentence(hidden, packed, features)
+        elif "sentence" in self.config.heads:
             summary = torch.cat([first, mean_by(words, translation.pairs, pairs)], dim=1)
             outputs["sentence"] = (
                 self.sentence(summary, self.features(features))
                 + _shares_of_bad(outputs, packed) @ self.share_weights
             )
         return outputs
+
+    def _own_sentence(self, hidden: Tensor, packed: Packed, features: Tensor) -> Tensor:
+        lengths = packed.tokens.boundaries.diff()[: len(packed.translation.counts)].long()
+        longest = max(length for _, length in packed.tokens.runs)
+        mask = torch.arange(longest, device=lengths.device) < lengths[:, None]
+        scores = self.sentence(padded(hidden, lengths, longest), mask, self.features(features))
+        if scores.shape != lengths.shape:
+            raise ModelError(
+                f"a sentence head must give one number for each pair, {list(lengths.shape)}, "
+                f"and this one gave {list(scores.shape)}"
+            )
+        return scores
 
 
 def _word_vectors(hidden: Tensor, side: Side) -> Tensor:

@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from selfqe.encoding.packing import pack
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError
+from selfqe.models.architectures import PACKED_FAMILIES, PADDED_FAMILIES
 from selfqe.models.encoder import PackedModel
+from selfqe.models.layers import linear_layers
 from selfqe.segments import Segment
 
 _STEPS = 127  # on each side of zero
@@ -40,7 +42,8 @@ class Int8Linear(nn.Module):
         self.packed = torch.ops.onednn.qlinear_prepack(steps.char(), None)
         self.scales = scales.squeeze(1)  # [outputs]
         self.zero_points = torch.zeros(linear.out_features, dtype=torch.long)
-        self.bias = (linear.bias + (floor or 0) * steps.sum(1) * self.scales).to(linear.bias.dtype)
+        bias = 0 if linear.bias is None else linear.bias
+        self.bias = (bias + (floor or 0) * steps.sum(1) * self.scales).to(linear.weight.dtype)
         self.channels, self.floor = channels, floor
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -62,10 +65,14 @@ def quantize(model: PackedModel, encoder: PairEncoder) -> None:
     """Replace the linear layers of the encoder, in place. Embeddings and heads stay as they are."""
     if model.device.type != "cpu" or not torch.cpu._is_avx2_supported():
         raise ConfigError("int8 needs an x86 CPU with AVX2; use precision auto")
-    layers = model.transformer.base_model.encoder
-    linears = {name: each for name, each in layers.named_modules() if isinstance(each, nn.Linear)}
+    base_model = model.transformer.base_model
+    if base_model.config.model_type not in (*PACKED_FAMILIES, *PADDED_FAMILIES):
+        raise ConfigError(
+            f"int8 is not available for {base_model.config.model_type}; use precision auto"
+        )
+    linears = linear_layers(base_model)
     sizes = _input_sizes(model, encoder, list(linears.values()))
-    has_gelu = model.transformer.config.hidden_act == "gelu"
+    has_gelu = getattr(base_model.config, "hidden_act", None) == "gelu"
     for name, linear in linears.items():
         if has_gelu and name.endswith("output.dense") and "attention" not in name:
             quantized = Int8Linear(linear, floor=_LEAST_GELU)
@@ -74,7 +81,7 @@ def quantize(model: PackedModel, encoder: PairEncoder) -> None:
             # shares that out between inputs and weights.
             size = sizes[linear]
             quantized = Int8Linear(linear, (size / size.median()).clamp(min=1).sqrt())
-        layers.set_submodule(name, quantized)
+        base_model.set_submodule(name, quantized)
 
 
 def _input_sizes(
@@ -84,7 +91,8 @@ def _input_sizes(
     sizes = {}
 
     def record(linear: nn.Module, inputs: tuple[Tensor]) -> None:
-        sizes[linear] = inputs[0].float().square().mean(dim=(0, 1)).sqrt().clamp(min=1e-6)
+        # DeBERTa calls some layers again, for its positions.
+        sizes.setdefault(linear, inputs[0].float().square().mean(dim=(0, 1)).sqrt().clamp(min=1e-6))
 
     for linear in linears:  # the hooks go with the layers
         linear.register_forward_pre_hook(record)

@@ -5,25 +5,29 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from selfqe.errors import DownloadError, ModelError, SelfQEError
-from selfqe.files import fingerprint
+from selfqe.files import fingerprint, read_json
 
-_DESCRIPTIONS = ("config.json", "selfqe.json")
+_MANIFEST = "selfqe.json"
+_DESCRIPTIONS = ("config.json", _MANIFEST)
 # No pickles, and no weights for other frameworks.
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
 _WEIGHTS = "*.safetensors"
 _OLDER_WEIGHTS = "pytorch_model*.bin"  # transformers reads only the tensors of these pickles
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 MEMBERS = "members"  # an ensemble's subfolder, with a model in each of 0, 1, ...
+ADAPTER, ADAPTER_WEIGHTS = "adapter.json", "adapter.safetensors"
+
+Name = str | os.PathLike[str]
 
 
-def locate(name: str | os.PathLike[str]) -> Path:
+def locate(name: Name, revision: str | None = None) -> Path:
     """The folder of a model. Only a hub name that is not in the cache touches the network."""
     path = Path(name).expanduser()
     if not path.exists() and _is_hub_name(name):
-        return _from_hub(str(name))
+        return _from_hub(str(name), revision)
     for folder in (path, path / "model"):  # a job's folder stands for its model
         if any((folder / description).is_file() for description in _DESCRIPTIONS):
             return folder
@@ -31,7 +35,44 @@ def locate(name: str | os.PathLike[str]) -> Path:
     raise ModelError(f"no model at {name}: it {problem}")
 
 
-def load_pretrained(auto_class: Any, name: str | os.PathLike[str], **options: Any) -> Any:
+class Base(NamedTuple):
+    """An encoder that a model needs and does not hold, named so that no other is taken for it."""
+
+    name: str  # on the hub, or a folder's absolute path
+    revision: str | None = None  # on the hub
+    fingerprint: str | None = None  # of a folder's weights
+
+    @classmethod
+    def of(cls, name: Name) -> "Base":
+        folder = locate(name)
+        if not Path(name).expanduser().exists():
+            return cls(str(name), revision=folder.name)  # the cache names folders by their commit
+        return cls(str(folder.resolve()), fingerprint=weights_fingerprint([folder]))
+
+    def locate(self) -> Path:
+        if self.revision:
+            return _from_hub(self.name, self.revision)
+        folder = Path(self.name)
+        if not folder.is_dir():
+            raise ModelError(f"this model needs its base encoder, which is no longer at {folder}")
+        if weights_fingerprint([folder]) != self.fingerprint:
+            raise ModelError(f"the base encoder at {folder} has changed since this model was made")
+        return folder
+
+
+def with_bases(name: Name) -> list[Path]:
+    """The folder that has a model's whole weights, and then those of the adapters on top of it."""
+    folders = [locate(name)]
+    while (description := folders[0] / ADAPTER).exists():
+        with loading(description):
+            base = Base(**read_json(description)["base"]).locate()
+        if base in folders:
+            raise ModelError(f"{description} is damaged: the adapter is its own base")
+        folders.insert(0, base)
+    return folders
+
+
+def load_pretrained(auto_class: Any, name: Name, **options: Any) -> Any:
     """`auto_class.from_pretrained`, without load reports, and with a one-line error."""
     from transformers.utils import logging
 
@@ -45,7 +86,7 @@ def load_pretrained(auto_class: Any, name: str | os.PathLike[str], **options: An
 
 
 @contextmanager
-def loading(name: str | os.PathLike[str]) -> Iterator[None]:
+def loading(name: Name) -> Iterator[None]:
     """Each library that reads a part of a folder has errors of its own: make them one line."""
     try:
         yield
@@ -59,7 +100,8 @@ def weights_fingerprint(folders: Sequence[Path]) -> str:
     weights = (
         sorted(each.rglob(_WEIGHTS)) or sorted(each.glob(_OLDER_WEIGHTS)) for each in folders
     )
-    return fingerprint(files=[file for files in weights for file in files])
+    bases = [file for each in folders for file in sorted(each.rglob(ADAPTER))]
+    return fingerprint(files=[file for files in weights for file in files] + bases)
 
 
 def copy_model(folder: Path, target: Path) -> None:
@@ -73,22 +115,26 @@ def copy_model(folder: Path, target: Path) -> None:
         copy_model(member, target / MEMBERS / member.name)
 
 
-def _is_hub_name(name: str | os.PathLike[str]) -> bool:
+def _is_hub_name(name: Name) -> bool:
     """Hub names are `owner/model`. If the owner is a folder here, it is a mistyped path."""
     if not isinstance(name, str) or name.count("/") != 1 or name.startswith(("/", ".", "~")):
         return False
     return not Path(name).parent.exists()
 
 
-def _from_hub(name: str) -> Path:
+def _from_hub(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:
         for description in _DESCRIPTIONS:
-            cached = try_to_load_from_cache(name, description)
+            cached = try_to_load_from_cache(name, description, revision=revision)
             if isinstance(cached, str) and _is_complete(Path(cached).parent):
                 return Path(cached).parent
-        folder = Path(snapshot_download(name, allow_patterns=_FILES))
+        # Only our own models have subfolders that are of use.
+        options: dict[str, Any] = {"revision": revision, "allow_patterns": _FILES}
+        folder = Path(snapshot_download(name, ignore_patterns="*/*", **options))
+        if (folder / _MANIFEST).exists():
+            folder = Path(snapshot_download(name, **options))
     except Exception as error:  # the hub's, its HTTP client's or the file system's
         raise DownloadError(
             f"no model {name}: it is not a folder, not cached, and the hub did not give it "
@@ -103,8 +149,17 @@ def _is_complete(folder: Path) -> bool:
     """Another program may have cached only a part of the model."""
     if members := _members(folder):
         return all(map(_is_complete, members))
+    if (folder / ADAPTER).exists():
+        return (folder / ADAPTER_WEIGHTS).exists()
+    if (kind := _kind(folder)) in ("memory", "alignment"):  # these hold no encoder
+        return kind == "alignment" or (folder / "memory.safetensors").exists()
     has_tokenizer = any(any(folder.glob(name)) for name in _TOKENIZERS)
     return has_tokenizer and any(folder.glob(f"model{_WEIGHTS}"))
+
+
+def _kind(folder: Path) -> str | None:
+    with loading(folder):
+        return read_json(folder / _MANIFEST).get("kind") if (folder / _MANIFEST).exists() else None
 
 
 def _members(folder: Path) -> list[Path]:

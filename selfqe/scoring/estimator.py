@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from selfqe.encoding.packing import batches_by_length, pack, to_device
+from selfqe.encoding.packing import Packed, pack, to_device
 from selfqe.encoding.pieces import Pair, PairEncoder
 from selfqe.encoding.windows import split_into_windows
 from selfqe.errors import InputError
 from selfqe.models.estimator import Estimator
 from selfqe.scales import SCALES
-from selfqe.scoring.scorer import Prediction, split_by, token_budget
+from selfqe.scoring.scorer import Prediction, TokenBudget, split_by, to_host
 from selfqe.segments import Segment
 
 Outputs = dict[str, NDArray]
@@ -29,6 +29,7 @@ class EstimatorScorer:
         self.encoders = [encoder]
         self.features = model.config.features
         self.device = model.device
+        self.budget = TokenBudget(self.device)
 
     @torch.inference_mode()
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]:
@@ -56,20 +57,21 @@ class EstimatorScorer:
 
     def _run(self, windows: list[Pair], features: NDArray) -> list[Outputs]:
         layout = self.encoder.layout
-        pending = []  # left on the device, so that packing overlaps with its work
-        lengths = [layout.length(window) for window in windows]
-        for indices in batches_by_length(lengths, token_budget(self.device)):
+
+        def run(indices: list[int]) -> tuple[list[int], Packed, dict[str, torch.Tensor]]:
+            """Results stay on the device, so that packing the next batch overlaps with its work."""
             packed = pack([windows[index] for index in indices], layout)
-            results = self.model.predict(
-                to_device(packed, self.device), torch.from_numpy(features[indices]).to(self.device)
-            )
-            pending.append((indices, packed, results))
+            moved = to_device(torch.from_numpy(features[indices]), self.device)
+            return indices, packed, self.model.predict(to_device(packed, self.device), moved)
+
+        pending = self.budget.run([layout.length(window) for window in windows], run)
+        dtype = self.model.transformer.dtype
         outputs: list[Outputs] = [{} for _ in windows]
         for indices, packed, results in pending:
             words, source = packed.translation.counts, packed.source.counts
             sizes = {"gaps": words + 1, "source": source, "sentence": torch.ones_like(words)}
             for head, values in results.items():
-                parts = split_by(values.cpu().numpy(), sizes.get(head, words).tolist())
+                parts = split_by(to_host(values, dtype), sizes.get(head, words).tolist())
                 for index, part in zip(indices, parts, strict=True):
                     outputs[index][head] = part
         return outputs

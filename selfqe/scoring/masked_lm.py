@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 
 from selfqe.encoding.masking import Mask, RunsPlan
-from selfqe.encoding.packing import batches_by_length, hide, pack, to_device
+from selfqe.encoding.packing import hide, pack, to_device
 from selfqe.encoding.pieces import Pair, PairEncoder, count_words
 from selfqe.encoding.windows import split_into_windows
 from selfqe.errors import ConfigError
 from selfqe.models.devices import seeded
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.scoring.scorer import Prediction, split_by, token_budget
+from selfqe.scoring.scorer import Prediction, TokenBudget, split_by, to_host
 from selfqe.scoring.settings import Scoring
 from selfqe.segments import Segment
 
@@ -38,6 +38,7 @@ class MaskedLMScorer:
         self.seed = seed
         self.key = scoring.key
         self.device = model.device
+        self.budget = TokenBudget(self.device)
         self._unused_rng = np.random.default_rng(seed)
 
     @torch.inference_mode()
@@ -77,19 +78,24 @@ class MaskedLMScorer:
 
     def _surprisals(self, passes: list[_Pass]) -> tuple[NDArray, NDArray]:
         """For each piece that a pass hides: its word, and its negative log-probability."""
+        if not passes:
+            return np.empty(0, np.int64), np.empty(0)
+        lengths = [self.encoder.layout.length(each.window) for each in passes]
+        batches = self.budget.run(lengths, lambda indices: self._run([passes[i] for i in indices]))
+        words, surprisals = zip(*batches, strict=True)
+        on_host = to_host(torch.cat(surprisals), self.model.transformer.dtype)
+        return np.concatenate(words), on_host.astype(np.float64)
+
+    def _run(self, passes: list[_Pass]) -> tuple[NDArray, torch.Tensor]:
+        """Surprisals stay on the device, so that packing the next batch overlaps with its work."""
         layout = self.encoder.layout
-        words, surprisals = [np.empty(0, np.int64)], [torch.empty(0, device=self.device)]
-        lengths = [layout.length(each.window) for each in passes]
-        for indices in batches_by_length(lengths, token_budget(self.device)):
-            windows, hidden, first_words = zip(*(passes[i] for i in indices), strict=True)
-            packed = pack(windows, layout)
-            word_of_piece, counts = packed.translation.words.numpy(), packed.translation.counts
-            mask = np.concatenate(hidden)[word_of_piece]
-            shifts = np.repeat(first_words - (counts.cumsum(0) - counts).numpy(), counts.numpy())
-            words.append(word_of_piece[mask] + shifts[word_of_piece[mask]])
-            # Left on the device, so that packing the next batch overlaps with this one's work.
-            surprisals.append(self.model(to_device(hide(packed, mask, layout), self.device)))
-        return np.concatenate(words), torch.cat(surprisals).cpu().double().numpy()
+        windows, hidden, first_words = zip(*passes, strict=True)
+        packed = pack(windows, layout)
+        word_of_piece, counts = packed.translation.words.numpy(), packed.translation.counts
+        mask = np.concatenate(hidden)[word_of_piece]
+        shifts = np.repeat(first_words - (counts.cumsum(0) - counts).numpy(), counts.numpy())
+        words = word_of_piece[mask] + shifts[word_of_piece[mask]]
+        return words, self.model(to_device(hide(packed, mask, layout), self.device))
 
 
 def _checksum(pairs: Sequence[Pair]) -> int:

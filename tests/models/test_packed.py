@@ -1,28 +1,24 @@
-"""The packed encoder against the stock padded one, and the paths that only CUDA takes."""
+"""The packed encoder against the stock padded one, and compiling it."""
 
 from itertools import pairwise
 
-import numpy as np
 import pytest
+import simulated_gpu
 import torch
+from model_batches import SEGMENTS, assert_close_in_16_bits, loss_and_gradients, masked_batch
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForMaskedLM
 
-from selfqe.encoding.packing import hide, pack, to_device
 from selfqe.errors import ConfigError
 from selfqe.models import attention
 from selfqe.models.devices import pick_device, pick_dtype
 from selfqe.models.encoder import PackedModel, load_pair_encoder
-from selfqe.models.masked_lm import MaskedLM, padded_logits
+from selfqe.models.lm_head import Head
+from selfqe.models.masked_lm import MaskedLM
 from selfqe.segments import Segment
 
-SEGMENTS = [
-    Segment("Save the file.", "Speichern Sie die Datei."),
-    Segment("Save the file.", "Speichern Sie die Datei!"),
-    Segment("", "Ja"),
-    Segment("Close the window before you print.", "Schließen Sie vorher das Fenster."),
-]
+BF16 = torch.bfloat16
 CUDA = torch.device("cuda")
 needs_flash = pytest.mark.skipif(
     not (torch.cuda.is_available() and attention.has_flash_attention(CUDA)),
@@ -39,25 +35,6 @@ def folder(request):
 def fresh_compiler():
     yield
     torch.compiler.reset()
-
-
-def masked_batch(encoder, segments, fill):
-    packed = pack([encoder.encode(each) for each in segments], encoder.layout, fill=fill)
-    mask = np.arange(len(packed.translation.tokens)) % 3 == 0
-    return hide(packed, mask, encoder.layout, fill=fill)
-
-
-def loss_and_gradients(model, batch):
-    model.zero_grad()
-    with torch.autocast("cuda", torch.bfloat16, enabled=model.device.type == "cuda"):
-        loss = model(to_device(batch, model.device)).sum() / (batch.labels >= 0).sum()
-    loss.backward()
-    return loss.item(), torch.cat([each.grad.flatten().cpu() for each in model.parameters()])
-
-
-def assert_close_in_bf16(ours, theirs):
-    assert ours[0] == pytest.approx(theirs[0], rel=0.02)
-    assert (ours[1] - theirs[1]).norm() < 0.1 * theirs[1].norm()
 
 
 @pytest.mark.parametrize("fill", [False, True])
@@ -86,9 +63,10 @@ def test_loss_and_gradients_equal_the_stock_padded_models(folder, fill):
 def test_a_padded_vocabulary_changes_neither_loss_nor_gradients():
     torch.manual_seed(0)
     decoder, hidden, labels = torch.nn.Linear(8, 70), torch.randn(5, 8), torch.arange(65, 70)
-    assert padded_logits(decoder, hidden).shape == (5, 128)
+    padded = Head([], decoder.weight, decoder.bias).logits(hidden, padded=True)
+    assert padded.shape == (5, 128)
     results = []
-    for logits in (padded_logits(decoder, hidden), decoder(hidden)):
+    for logits in (padded, decoder(hidden)):
         loss = torch.nn.functional.cross_entropy(logits, labels)
         results.append([loss, *torch.autograd.grad(loss, [decoder.weight, decoder.bias])])
     torch.testing.assert_close(*results)
@@ -113,17 +91,16 @@ def batches_of_varied_shapes(folder):
 
 
 @pytest.mark.slow
-def test_the_flash_path_compiles_once_for_all_shapes_and_jobs(folder, monkeypatch, compilations):
-    """Traced on the meta device, where operators check their arguments and compute nothing."""
-    monkeypatch.setattr(PackedModel, "_uses_flash", lambda self: True)
-    for _ in range(2):
-        model = MaskedLM.load(folder, torch.bfloat16)
-        model.to("meta").train().compile_for_training(None)
-        for batch in batches_of_varied_shapes(folder):
-            model.encode(to_device(batch.tokens, model.device)).sum().backward()
-    assert compilations.frame_count == 1
+@pytest.mark.parametrize("family", ["bert", "distilbert", "electra", "modernbert"])
+def test_the_flash_path_compiles_once_for_all_shapes_and_jobs(tiny, family, compilations):
+    with simulated_gpu.simulate():
+        for _ in range(2):
+            model = MaskedLM.load(tiny(family)).train()
+            model.compile_for_training(None)
+            for batch in batches_of_varied_shapes(tiny(family)):
+                loss_and_gradients(model, batch, BF16)
+    assert compilations.frame_count == 2  # the layers and the head
     assert "_flash_attention_forward" in compilations.graphs[0].code
-    assert all(each.grad is not None for each in model.transformer.base_model.parameters())
 
 
 def test_on_the_portable_path_only_the_head_compiles_and_once(tiny_xlmr, compilations):
@@ -153,16 +130,19 @@ def test_unknown_devices_and_precisions_are_refused():
 @pytest.mark.cuda
 @needs_flash
 @pytest.mark.parametrize("fill", [False, True])
-def test_flash_attention_equals_the_portable_path(folder, fill, monkeypatch):
+@pytest.mark.parametrize("family", ["bert", "xlm-roberta", "modernbert"])
+def test_flash_attention_equals_the_portable_path(tiny, family, fill, monkeypatch):
+    folder = tiny(family)
     batch = masked_batch(load_pair_encoder(folder), SEGMENTS, fill)
     on_cpu = loss_and_gradients(MaskedLM.load(folder), batch)
     model = MaskedLM.load(folder).to(CUDA)
     with monkeypatch.context() as patch:
-        patch.delattr(attention, "_portable")
-        flash = loss_and_gradients(model, batch)
+        patch.delattr(attention, "_attend")
+        flash = loss_and_gradients(model, batch, BF16)
     monkeypatch.setattr(PackedModel, "_uses_flash", lambda self: False)
-    assert_close_in_bf16(flash, loss_and_gradients(model, batch))
-    assert_close_in_bf16(flash, on_cpu)
+    assert_close_in_16_bits(flash, loss_and_gradients(model, batch, BF16))
+    assert_close_in_16_bits(flash, loss_and_gradients(model, batch, torch.float16))
+    assert_close_in_16_bits(flash, on_cpu)
 
 
 @pytest.mark.cuda
@@ -174,4 +154,4 @@ def test_compiled_training_equals_eager(folder, mode, fresh_compiler):
     compiled.compile_for_training(mode)
     for copies in (1, 20) * 3:  # a CUDA graph is warmed up, recorded, and only then replayed
         batch = masked_batch(encoder, SEGMENTS * copies, fill=True)
-        assert_close_in_bf16(loss_and_gradients(compiled, batch), loss_and_gradients(eager, batch))
+        assert_close_in_16_bits(*(loss_and_gradients(x, batch, BF16) for x in (compiled, eager)))

@@ -1,0 +1,127 @@
+"""LoRA: a low-rank update to frozen linear layers, which is all that trains and is saved.
+
+peft does the training. Merging is one matrix product, so scoring never pays for importing it.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from selfqe.errors import ConfigError, ModelError
+from selfqe.files import write_json
+from selfqe.models.layers import linear_layers
+from selfqe.models.pretrained import ADAPTER, ADAPTER_WEIGHTS, Base
+
+_NAME = "default"  # of the adapter, to peft
+
+
+def add_lora(
+    base_model: Any,
+    rank: int,
+    alpha: float,
+    dropout: float,
+    target_modules: Sequence[str] | None,
+    first_layer: int,
+) -> None:
+    """Freeze the encoder, and give it an adapter that starts as no change."""
+    from peft import LoraConfig, inject_adapter_in_model
+
+    if rank < 1 or alpha <= 0 or not 0 <= dropout < 1:
+        raise ConfigError("an adapter needs rank >= 1, alpha > 0 and 0 <= dropout < 1")
+    names = list(linear_layers(base_model, first_layer)) if first_layer >= 0 else []
+    if not names:
+        raise ConfigError(f"the encoder has no layer {first_layer} to adapt; they count from 0")
+    if target_modules:
+        names = [name for target in target_modules for name in _ending_in(target, names)]
+    config = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules=names)
+    inject_adapter_in_model(config, base_model, _NAME)
+    base_model.train(base_model.training)  # new modules start in training mode
+
+
+def _ending_in(target: str, names: list[str]) -> list[str]:
+    if found := [name for name in names if name.endswith(f".{target}")]:
+        return found
+    known = ", ".join(sorted({name.rpartition(".")[2] for name in names}))
+    raise ConfigError(f"the encoder has no linear layer {target!r} to adapt; it has {known}")
+
+
+def merge_lora(base_model: Any) -> None:
+    """Put plain linear layers, with the update added, in place of peft's."""
+    for name, factors in _factors(base_model).items():
+        linear = base_model.get_submodule(name).get_base_layer()
+        _add_update(linear, *factors)
+        base_model.set_submodule(name, linear)
+
+
+def save_adapter(folder: Path, transformer: Any, base: Base, head: dict[str, Tensor]) -> None:
+    """`head` holds the trained weights of a masked LM's head, by their stock names."""
+    weights = {f"head:{name}": weight for name, weight in head.items()}
+    for name, (down, up) in _factors(transformer.base_model).items():
+        weights |= {f"down:{name}": down, f"up:{name}": up}
+    transformer.config.save_pretrained(folder)  # it has the dropout that MC dropout will use
+    save_file(weights, folder / ADAPTER_WEIGHTS)
+    write_json(folder / ADAPTER, {"base": base._asdict()})
+
+
+def apply_saved_adapters(transformer: Any, folders: list[Path], missing: list[str]) -> list[str]:
+    """Merge the adapters and load their heads. Returns the weights that are still `missing`."""
+    own = transformer.state_dict(keep_vars=True)
+    loaded = set()
+    for folder in folders:
+        weights = load_file(folder / ADAPTER_WEIGHTS)
+        for key, weight in weights.items():
+            kind, _, name = key.partition(":")
+            if kind == "down":
+                linear = transformer.base_model.get_submodule(name)
+                _add_update(linear, weight, weights[f"up:{name}"])
+            elif kind == "head" and name in own:  # an estimator has no use for it
+                own[name].data = weight.view_as(own[name])
+                loaded.add(own[name])
+            elif kind not in ("head", "up"):
+                raise ModelError(f"{folder / ADAPTER_WEIGHTS} is damaged: it holds {key}")
+    return [name for name in missing if own[name] not in loaded]
+
+
+def _factors(base_model: Any) -> dict[str, tuple[Tensor, Tensor]]:
+    """For each adapted layer, [rank, inputs] and [outputs, rank], as they are saved.
+
+    They are rounded to fp16, which halves the file and is still finer than scoring in bf16.
+    """
+    return {
+        name: (
+            module.lora_A[_NAME].weight.detach().half(),
+            (module.lora_B[_NAME].weight.detach() * module.scaling[_NAME]).half(),
+        )
+        for name, module in base_model.named_modules()
+        if hasattr(module, "lora_A")
+    }
+
+
+def _add_update(linear: nn.Linear, down: Tensor, up: Tensor) -> None:
+    # Not in place: a training model may share the weight.
+    with torch.autocast(down.device.type, enabled=False):
+        linear.weight.data = torch.addmm(linear.weight.data, up.float(), down.float())
+
+
+def leave_frozen_out_of_state(model: nn.Module) -> None:
+    """Checkpoints then hold what trains. The rest is read from the base encoder at each start."""
+    model.register_state_dict_post_hook(_drop_frozen)
+    model.register_load_state_dict_pre_hook(_supply_frozen)
+
+
+def _drop_frozen(model: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    for name in _frozen(model):
+        del state[prefix + name]
+
+
+def _supply_frozen(model: nn.Module, state: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    state.update({prefix + name: weight for name, weight in _frozen(model).items()})
+
+
+def _frozen(model: nn.Module) -> dict[str, Tensor]:
+    parameters = model.named_parameters(remove_duplicate=False)
+    return {name: weight for name, weight in parameters if not weight.requires_grad}
