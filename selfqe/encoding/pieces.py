@@ -98,20 +98,33 @@ class PairEncoder:
         self._byte_level = "ByteLevel" in repr(self._backend.pre_tokenizer)
         # Byte-level BPE has other pieces for a word after a space, and must be shown the space.
         self._space = " " if self._pieces_of(" a") != self._pieces_of("a") else ""
-        self._unknown = tokenizer.unk_token_id  # None where every byte has a piece
+        self.unknown_id = tokenizer.unk_token_id  # None where every byte has a piece
         self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         self._longest_word = self.layout.max_tokens // 8  # so that any word fits in a window
+        self._start_memos()
+
+    def _start_memos(self) -> None:
+        self.encoded_ahead: dict[int, Pair] = {}  # by id(segment): the work of other processes
         self._spaced, self._attached = (
             Memo(partial(self._encode_word, after_space=each)) for each in (True, False)
         )
         self._raw_chunks = Memo(self._encode_raw_chunk)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy can encode without importing transformers, but has no `tokenizer`."""
+        left_out = ("tokenizer", "encoded_ahead", "_spaced", "_attached", "_raw_chunks")
+        return {name: value for name, value in vars(self).items() if name not in left_out}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_memos()
 
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint([self._backend.to_str(), self.layout.max_tokens])
 
     def encode(self, segment: Segment) -> Pair:
-        return Pair(
+        return self.encoded_ahead.get(id(segment)) or Pair(
             self.encode_text(segment.translation, segment.pretokenized),
             self.encode_text(segment.source, segment.pretokenized),
         )
@@ -123,11 +136,11 @@ class PairEncoder:
 
     def check_readable(self, segments: Sequence[Segment]) -> None:
         """Refuse text that is mostly [UNK], whose scores would look real and mean nothing."""
-        for side in () if self._unknown is None else Pair._fields:
+        for side in () if self.unknown_id is None else Pair._fields:
             texts = (getattr(segment, side)[:_SAMPLED] for segment in segments)
             words = [word for text in texts for word in split_words(text) if word[0].isalpha()]
             pieces = self.encode_text(" ".join(words), pretokenized=True)
-            unknown = np.count_nonzero(pieces == ~self._unknown)
+            unknown = np.count_nonzero(pieces == ~self.unknown_id)
             if len(words) >= _FEWEST_WORDS and unknown > len(words) / 2:
                 raise InputError(
                     f"the encoder cannot read {unknown / len(words):.0%} of the words of the "
@@ -136,7 +149,8 @@ class PairEncoder:
 
     def whole_words(self) -> list[str]:
         """By id, the text of each piece that can start a word, and "" for the others."""
-        pieces = self.tokenizer.convert_ids_to_tokens(range(len(self.tokenizer)))
+        ids = range(self._backend.get_vocab_size())
+        pieces = [self._backend.id_to_token(each) or "" for each in ids]
         mark = "▁" if self._marks_spaces else "Ġ" if self._byte_level else ""
         starts = (piece if piece.startswith(mark) and piece[:2] != "##" else "" for piece in pieces)
         if self._byte_level:
@@ -155,7 +169,7 @@ class PairEncoder:
         ids = self._tokenize(word, after_space)
         if not self._reserved.isdisjoint(ids):  # a literal [MASK] or </s> is only text
             ids = [piece for character in word for piece in self._tokenize(character, False)]
-        first, *rest = ids[: self._longest_word] or [self._unknown or 0]
+        first, *rest = ids[: self._longest_word] or [self.unknown_id or 0]
         return array("i", [~first, *rest]).tobytes()
 
     def _tokenize(self, word: str, after_space: bool) -> list[int]:

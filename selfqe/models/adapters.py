@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from selfqe.errors import ConfigError, ModelError
+from selfqe.errors import ConfigError
 from selfqe.files import write_json
 from selfqe.models.layers import linear_layers
 from selfqe.models.pretrained import ADAPTER, ADAPTER_WEIGHTS, Base
@@ -22,7 +22,7 @@ _NAME = "default"  # of the adapter, to peft
 def add_lora(
     base_model: Any,
     rank: int,
-    alpha: float,
+    alpha: int,
     dropout: float,
     target_modules: Sequence[str] | None,
     first_layer: int,
@@ -49,6 +49,23 @@ def _ending_in(target: str, names: list[str]) -> list[str]:
     raise ConfigError(f"the encoder has no linear layer {target!r} to adapt; it has {known}")
 
 
+@torch.no_grad()
+def continue_lora(base_model: Any, folder: Path) -> bool:
+    """Move a saved adapter out of the weights that it was merged into, and into the new adapter.
+
+    Returns False if the new one has another rank, or leaves out some of its layers.
+    """
+    saved, new = _saved_factors(load_file(folder / ADAPTER_WEIGHTS)), _factors(base_model)
+    if any(name not in new or new[name][0].shape != saved[name][0].shape for name in saved):
+        return False
+    for name, (down, up) in saved.items():
+        layer = base_model.get_submodule(name)
+        _add_update(layer.get_base_layer(), down, -up)
+        layer.lora_A[_NAME].weight.copy_(down)
+        layer.lora_B[_NAME].weight.copy_(up.float() / layer.scaling[_NAME])
+    return True
+
+
 def merge_lora(base_model: Any) -> None:
     """Put plain linear layers, with the update added, in place of peft's."""
     for name, factors in _factors(base_model).items():
@@ -73,17 +90,18 @@ def apply_saved_adapters(transformer: Any, folders: list[Path], missing: list[st
     loaded = set()
     for folder in folders:
         weights = load_file(folder / ADAPTER_WEIGHTS)
-        for key, weight in weights.items():
-            kind, _, name = key.partition(":")
-            if kind == "down":
-                linear = transformer.base_model.get_submodule(name)
-                _add_update(linear, weight, weights[f"up:{name}"])
-            elif kind == "head" and name in own:  # an estimator has no use for it
-                own[name].data = weight.view_as(own[name])
+        for name, factors in _saved_factors(weights).items():
+            _add_update(transformer.base_model.get_submodule(name), *factors)
+        for name in own:  # an estimator has no use for a masked LM's head
+            if f"head:{name}" in weights:
+                own[name].data = weights[f"head:{name}"].view_as(own[name])
                 loaded.add(own[name])
-            elif kind not in ("head", "up"):
-                raise ModelError(f"{folder / ADAPTER_WEIGHTS} is damaged: it holds {key}")
     return [name for name in missing if own[name] not in loaded]
+
+
+def _saved_factors(weights: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
+    names = (key.removeprefix("down:") for key in weights if key.startswith("down:"))
+    return {name: (weights[f"down:{name}"], weights[f"up:{name}"]) for name in names}
 
 
 def _factors(base_model: Any) -> dict[str, tuple[Tensor, Tensor]]:
@@ -103,8 +121,9 @@ def _factors(base_model: Any) -> dict[str, tuple[Tensor, Tensor]]:
 
 def _add_update(linear: nn.Linear, down: Tensor, up: Tensor) -> None:
     # Not in place: a training model may share the weight.
-    with torch.autocast(down.device.type, enabled=False):
-        linear.weight.data = torch.addmm(linear.weight.data, up.float(), down.float())
+    weight = linear.weight.data
+    with torch.autocast(weight.device.type, enabled=False):
+        linear.weight.data = torch.addmm(weight, up.to(weight), down.to(weight))
 
 
 def leave_frozen_out_of_state(model: nn.Module) -> None:

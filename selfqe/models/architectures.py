@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel
+from transformers.models.auto import modeling_auto
 
 from selfqe.encoding.packing import Tokens
 from selfqe.errors import ModelError
@@ -24,8 +25,14 @@ PADDED_FAMILIES = ("albert", "deberta", "deberta-v2", "mpnet", "rembert", "rofor
 
 def load_config(name: Name) -> Any:
     config = load_pretrained(AutoConfig, name)
-    if config.is_encoder_decoder or getattr(config, "is_decoder", False):
-        raise ModelError(f"{name} is a {config.model_type} with a decoder; selfqe needs an encoder")
+    family = config.model_type
+    generates = family in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    fills_in = family in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES
+    has_decoder = config.is_encoder_decoder or getattr(config, "is_decoder", False)
+    if has_decoder or (generates and not fills_in):
+        raise ModelError(
+            f"{name} has a {family} decoder; selfqe needs BERT or XLM-R or another encoder"
+        )
     return config
 
 

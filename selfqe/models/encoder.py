@@ -20,7 +20,7 @@ from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
 from selfqe.models.padding import rectangles
-from selfqe.models.pretrained import Base, load_pretrained, with_bases
+from selfqe.models.pretrained import ADAPTER, Base, load_pretrained, locate, with_bases
 from selfqe.models.pretrained import Name as Name
 
 _FLASH_TILE = 128
@@ -39,6 +39,8 @@ def load_pair_encoder(name: Name) -> PairEncoder:
 
 
 class PackedModel(nn.Module):
+    head_is_new = False  # whether a masked LM was given a head that its encoder lacked
+
     def __init__(self, transformer: Any, name: Name = "") -> None:
         super().__init__()
         self.transformer = transformer
@@ -50,6 +52,11 @@ class PackedModel(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.transformer.device
+
+    @property
+    def logits_per_piece(self) -> int:
+        """How many logits a training step computes for each hidden piece."""
+        return max((len(each) for each in self._output_weights() if each is not None), default=0)
 
     def head_parameters(self) -> list[nn.Parameter]:
         """Those that are not the encoder's. Tied embeddings are the encoder's."""
@@ -117,15 +124,19 @@ class PackedModel(nn.Module):
     def add_adapter(
         self,
         rank: int = 8,
-        alpha: float = 16,
+        alpha: int = 16,
         dropout: float = 0.0,
         target_modules: Sequence[str] | None = None,
         first_layer: int = 0,
     ) -> None:
-        """From now on only a LoRA adapter and the heads train, and only they are saved."""
-        self._base = Base.of(self.name)
-        base_model = self.transformer.base_model
+        """From now on only a LoRA adapter and the heads train, and only they are saved.
+
+        A model that was loaded from an adapter goes on with that one, if the settings fit it.
+        """
+        base_model, folder = self.transformer.base_model, locate(self.name)
         adapters.add_lora(base_model, rank, alpha, dropout, target_modules, first_layer)
+        continued = (folder / ADAPTER).exists() and adapters.continue_lora(base_model, folder)
+        self._base = Base.of_adapter(folder) if continued else Base.of(self.name)
         use_quick_dropout(base_model)
         adapters.leave_frozen_out_of_state(self)
 

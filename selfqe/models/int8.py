@@ -88,7 +88,7 @@ def _input_sizes(
     model: PackedModel, encoder: PairEncoder, linears: list[nn.Linear]
 ) -> dict[nn.Module, Tensor]:
     """The root mean square of each input channel of each layer."""
-    sizes = {}
+    sizes: dict[nn.Module, Tensor] = {}
 
     def record(linear: nn.Module, inputs: tuple[Tensor]) -> None:
         # DeBERTa calls some layers again, for its positions.

@@ -27,7 +27,6 @@ _BLOCK = 8
 class MaskedLM(PackedModel):
     def __init__(self, transformer: Any, name: Name = "") -> None:
         super().__init__(transformer, name)
-        self.head_is_new = False
         self._compiled_head: Callable[..., Tensor] | None = None
 
     @classmethod

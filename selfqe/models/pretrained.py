@@ -14,6 +14,8 @@ _MANIFEST = "selfqe.json"
 _DESCRIPTIONS = ("config.json", _MANIFEST)
 # No pickles, and no weights for other frameworks.
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
+# A `*` matches subfolders too. Those of sentence-transformers, such as 2_Dense, are of no use.
+_HUB_FILES = [f"[!0-9]{pattern}" for pattern in _FILES]
 _WEIGHTS = "*.safetensors"
 _OLDER_WEIGHTS = "pytorch_model*.bin"  # transformers reads only the tensors of these pickles
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
@@ -49,6 +51,10 @@ class Base(NamedTuple):
             return cls(str(name), revision=folder.name)  # the cache names folders by their commit
         return cls(str(folder.resolve()), fingerprint=weights_fingerprint([folder]))
 
+    @classmethod
+    def of_adapter(cls, folder: Path) -> "Base":
+        return cls(**read_json(folder / ADAPTER)["base"])
+
     def locate(self) -> Path:
         if self.revision:
             return _from_hub(self.name, self.revision)
@@ -65,7 +71,7 @@ def with_bases(name: Name) -> list[Path]:
     folders = [locate(name)]
     while (description := folders[0] / ADAPTER).exists():
         with loading(description):
-            base = Base(**read_json(description)["base"]).locate()
+            base = Base.of_adapter(folders[0]).locate()
         if base in folders:
             raise ModelError(f"{description} is damaged: the adapter is its own base")
         folders.insert(0, base)
@@ -130,11 +136,8 @@ def _from_hub(name: str, revision: str | None) -> Path:
             cached = try_to_load_from_cache(name, description, revision=revision)
             if isinstance(cached, str) and _is_complete(Path(cached).parent):
                 return Path(cached).parent
-        # Only our own models have subfolders that are of use.
-        options: dict[str, Any] = {"revision": revision, "allow_patterns": _FILES}
-        folder = Path(snapshot_download(name, ignore_patterns="*/*", **options))
-        if (folder / _MANIFEST).exists():
-            folder = Path(snapshot_download(name, **options))
+        pinned: dict[str, Any] = {"revision": revision} if revision else {}
+        folder = Path(snapshot_download(name, allow_patterns=_HUB_FILES, **pinned))
     except Exception as error:  # the hub's, its HTTP client's or the file system's
         raise DownloadError(
             f"no model {name}: it is not a folder, not cached, and the hub did not give it "

@@ -14,7 +14,8 @@ from selfqe.encoding.windows import split_into_windows
 from selfqe.errors import InputError
 from selfqe.models.estimator import Estimator
 from selfqe.scales import SCALES
-from selfqe.scoring.scorer import Prediction, TokenBudget, split_by, to_host
+from selfqe.scoring.budget import TokenBudget, to_host
+from selfqe.scoring.scorer import Prediction, split_by
 from selfqe.segments import Segment
 
 Outputs = dict[str, NDArray]
@@ -98,10 +99,10 @@ def _join(windows: list[Outputs]) -> Outputs:
             joined[head] = np.mean(parts, axis=0)
         elif head == "gaps":
             # Two windows share the gap between them. The cut itself looks like an omission.
-            joined[head] = parts[0]
-            for part in parts[1:]:
-                shared = max(joined[head][-1], part[0])
-                joined[head] = np.concatenate([joined[head][:-1], [shared], part[1:]])
+            rests = [parts[0], *(part[1:] for part in parts[1:])]
+            joined[head] = np.concatenate(rests)
+            cuts = np.cumsum([len(rest) for rest in rests[:-1]]) - 1
+            np.maximum.at(joined[head], cuts, [part[0] for part in parts[1:]])
         else:
             joined[head] = np.concatenate(parts)
     return joined

@@ -16,7 +16,8 @@ from selfqe.encoding.windows import split_into_windows
 from selfqe.errors import ConfigError
 from selfqe.models.devices import seeded
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.scoring.scorer import Prediction, TokenBudget, split_by, to_host
+from selfqe.scoring.budget import TokenBudget, to_host
+from selfqe.scoring.scorer import Prediction, split_by
 from selfqe.scoring.settings import Scoring
 from selfqe.segments import Segment
 

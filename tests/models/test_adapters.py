@@ -78,7 +78,7 @@ def test_an_estimator_on_an_adapter_with_an_adapter_of_its_own(tiny, tmp_path):
     first.save(tmp_path / "first")
     model = Estimator.on_encoder(tmp_path / "first", HEADS).eval()
     torch.testing.assert_close(model.encode(batch.tokens), first.for_scoring().encode(batch.tokens))
-    model.add_adapter(rank=2)
+    model.add_adapter(rank=3)
     inputs = packed_batch(load_pair_encoder(tmp_path / "first")), torch.empty(len(SEGMENTS), 0)
     train_a_little(model, lambda: model(*inputs)["words"].square().sum())
     model.save(tmp_path / "second")
@@ -88,6 +88,21 @@ def test_an_estimator_on_an_adapter_with_an_adapter_of_its_own(tiny, tmp_path):
         loaded = Estimator.load(tmp_path / "second", HEADS, torch.float32).eval()
         torch.testing.assert_close(loaded(*inputs), validated(*inputs))
         torch.testing.assert_close(loaded(*inputs), model(*inputs), atol=0.02, rtol=0)
+
+
+def test_an_adapter_with_the_same_settings_is_continued_on_its_own_base(tiny, tmp_path):
+    first, batch = trained(tiny("bert", head=False), cut=True)
+    first.save(tmp_path / "first")
+    model = MaskedLM.for_training(tmp_path / "first")
+    model.cut_vocabulary(packed_batch(load_pair_encoder(first.name)).tokens.ids.numpy())
+    model.add_adapter(rank=2)
+    assert not model.head_is_new
+    torch.testing.assert_close(model(batch), first.for_scoring()(batch), atol=1e-4, rtol=0)
+    train_a_little(model, lambda: model(batch).sum())
+    model.save(tmp_path / "second")
+    shutil.rmtree(tmp_path / "first")
+    loaded = MaskedLM.load(tmp_path / "second")
+    torch.testing.assert_close(loaded(batch), model.for_scoring()(batch), atol=1e-4, rtol=0)
 
 
 def test_an_adapters_folder_can_be_copied_and_scored_in_int8(tiny, tmp_path):

@@ -124,7 +124,7 @@ def test_what_cannot_work_is_refused(tiny, tmp_path):
     with pytest.raises(ModelError, match="head of mobilebert; try method=estimator"):
         MaskedLM.load(tiny("mobilebert", embedding_size=8, intra_bottleneck_size=8))
     BartConfig().save_pretrained(tmp_path)
-    with pytest.raises(ModelError, match="needs an encoder"):
+    with pytest.raises(ModelError, match="bart decoder"):
         load_pair_encoder(tmp_path)
 
 
