@@ -96,7 +96,13 @@ class Input:
             return read_segments(self.original, self.options, training=False, skipped=self.skipped)
         if flags.input is None:
             languages = map(language_tag, (flags.target_language, flags.source_language))
-            return read_pairs(flags.sources, flags.translations, flags.pretokenized, *languages)
+            return read_pairs(
+                flags.sources,
+                flags.translations,
+                flags.pretokenized,
+                *languages,
+                encoding=flags.encoding,
+            )
         documents = read_documents(flags.input)
         self.total_words |= {document.id: document.total_words for document in documents}
         return [segment for document in documents for segment in document.segments]

@@ -1,19 +1,25 @@
-"""Plain text files with one item on each line."""
+"""Opening input files, and reading those that are plain text."""
 
 import gzip
+import io
+import logging
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain, count, zip_longest
 from pathlib import Path
 from typing import IO, cast
+from weakref import WeakKeyDictionary
 
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS, Segment
 
 STANDARD_INPUT = Path("-")
+
+_SAID: WeakKeyDictionary[logging.Handler, set[str]] = WeakKeyDictionary()  # by a command's handler
 
 
 def can_be_read_again(path: Path) -> bool:
@@ -37,10 +43,44 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: not a whole gzip file") from None
 
 
-def read_lines(path: Path, limit: int = MAX_CHARACTERS) -> Iterator[str]:
-    """The lines of a UTF-8 file. Only LF ends one: U+2028, form feeds and a stray CR are text."""
-    most_bytes = 4 * limit + 8
+def read_text(path: Path, encoding: str | None) -> str:
+    """All of a file whose encoding may be unknown, as that of a spreadsheet's export is."""
+    import chardet
+
     with open_binary(path) as file:
+        raw = file.read()
+    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC  # what Excel saves in
+    detect = partial(chardet.detect, encoding_era=eras, prefer_superset=True)
+    # It names no encoding for a text with many control characters.
+    found = encoding or detect(raw, max_bytes=len(raw) + 1)["encoding"] or "utf-8"
+    if not encoding and not raw.isascii() and not found.lower().startswith("utf"):
+        notify(f"{path}: read as {found}; if letters look wrong, name the encoding (--encoding)")
+    try:
+        return raw.decode(found).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"{path}: no encoding is called {found!r}") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        cure = "name its encoding or, if it is a workbook, give it its own extension"
+        raise InputError.at(path, line, f"not {found} text; {cure}") from None
+
+
+def notify(notice: str) -> None:
+    """Say it once for each run of a command, although files are read more than once."""
+    handlers = logging.getLogger("selfqe").handlers
+    said = _SAID.setdefault(handlers[0], set()) if handlers else set()
+    if notice not in said:
+        said.add(notice)
+        logging.getLogger(__name__).warning("%s", notice)
+
+
+def read_lines(
+    path: Path, limit: int = MAX_CHARACTERS, encoding: str | None = None
+) -> Iterator[str]:
+    """The lines of a file, in UTF-8 by default. Only LF ends one: U+2028 and a CR are text."""
+    most_bytes = 4 * limit + 8
+    recoded = encoding and nullcontext(io.BytesIO(read_text(path, encoding).encode()))
+    with recoded or open_binary(path) as file:
         for number in count(1):
             raw = file.readline(most_bytes)
             if not raw:
@@ -53,9 +93,11 @@ def read_lines(path: Path, limit: int = MAX_CHARACTERS) -> Iterator[str]:
             yield line
 
 
-def read_aligned(*paths: Path, limit: int = MAX_CHARACTERS) -> Iterator[tuple[str, ...]]:
+def read_aligned(
+    *paths: Path, limit: int = MAX_CHARACTERS, encoding: str | None = None
+) -> Iterator[tuple[str, ...]]:
     """Line n of every file together. Files of unequal length are refused where one ends."""
-    readers = [read_lines(path, limit) for path in paths]
+    readers = [read_lines(path, limit, encoding) for path in paths]
     for done, row in enumerate(zip_longest(*readers)):
         if None in row:
             lengths = (
@@ -72,9 +114,11 @@ def read_pairs(
     pretokenized: bool = False,
     language: str | None = None,
     source_language: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Segment]:
     """The segments of two aligned files, with their line numbers as ids."""
-    for number, (source, translation) in enumerate(read_aligned(sources, translations), 1):
+    rows = read_aligned(sources, translations, encoding=encoding)
+    for number, (source, translation) in enumerate(rows, 1):
         yield Segment(
             source, translation, number, pretokenized, language, source_language=source_language
         )

@@ -51,3 +51,8 @@ def test_files_of_unequal_length_are_both_counted(tmp_path):
     (tmp_path / "b").write_text("1\n2\n")
     with pytest.raises(InputError, match=r"a has 4 lines \(the last 2 blank\), .*b has 2 lines"):
         list(read_pairs(tmp_path / "a", tmp_path / "b"))
+
+
+def test_lines_in_a_named_encoding(tmp_path):
+    (tmp_path / "a").write_bytes("žluť\r\nkůň\n".encode("utf-16"))
+    assert list(read_lines(tmp_path / "a", encoding="utf-16")) == ["žluť", "kůň"]

@@ -1,6 +1,7 @@
 """From named fields, of a table's row or a JSON object, to a segment."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,16 @@ USUAL_NAMES = {
         *("target text", "target segment", "machine translation"),
     ),
     "id": ("id", "segment id", "seg id", "string id", "key", "index"),
+    "context": ("context", "msgctxt", "key", "string id"),
+    "sheet": ("sheet",),
     "document": ("document", "document id", "doc id", "doc"),
     "language": ("target language", "target lang", "tgt lang", "language", "lang"),
     "source language": ("source language", "source lang", "src lang"),
     "post-edit": ("post edit", "post edited", "pe"),
 }
+
+Cells = dict[int, Any]  # by place, and only the filled ones, since a row may be nearly empty
+
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -38,61 +44,76 @@ class Columns:
     def __init__(self, names: Sequence[str], options: ReadOptions, path: Path, line: int) -> None:
         self._names, self._options, self._path, self._line = names, options, path, line
         self._language = language_tag(options.target_language)
+        given = options.source_column, options.translation_column, options.post_edit_column
+        taken = {name_key(name) for name in given if name}
+        self._free: dict[str, list[int]] = defaultdict(list)  # the other columns, by name
+        for place, name in enumerate(names):
+            if name and name_key(name) not in taken:
+                self._free[name_key(name.split("(")[0])].append(place)
         self.source, self.translation = self._find_texts()
-        self._id = self._find("id", options.id_column)
-        self._document = self._find("document", options.document_column)
-        self._post_edit = self._find("post-edit", options.post_edit_column)
-        self._own_language = self._find("language", None)
-        self._source_language = self._find("source language", None)
+        named = {
+            "id": options.id_column,
+            "document": options.document_column,
+            "post-edit": options.post_edit_column,
+        }
+        roles = (role for role in USUAL_NAMES if role not in ("source", "translation"))
+        found = {role: self._find(role, named.get(role)) for role in roles}
+        self._others = {role: place for role, place in found.items() if place is not None}
+        self.all_texts = self.source, self.translation, self._others.get("post-edit", self.source)
         self._label = self._named(options.label_column) if options.label_column else None
         self._features = {name: self._named(name) for name in options.feature_columns}
 
-    def segment(self, fields: Sequence[Any], number: int, line: int, origin: object) -> Segment:
+    def segment(
+        self, fields: Cells, number: int, line: int, origin: object, blanks: int
+    ) -> Segment:
         """`number` is the id of a row that has none."""
         features = {name: self._number(fields, at, line) for name, at in self._features.items()}
+        own = dict.fromkeys(USUAL_NAMES, "")
+        for role, place in self._others.items():
+            if role not in ("context", "sheet") or not isinstance(fields.get(place), list | dict):
+                own[role] = self._text(fields, place, line)
+        key, document = own["id"].strip(), own["document"].strip()
         return Segment(
             self._text(fields, self.source, line),
             self._text(fields, self.translation, line),
-            self._own_id(fields, line, number),
+            int(key) if _PLAIN_INTEGER.fullmatch(key) else key or number,
             self._options.pretokenized,
-            language_tag(self._text(fields, self._own_language, line)) or self._language,
-            self._text(fields, self._document, line).strip() or None,
+            language_tag(own["language"]) or self._language,
+            document or None,
             features or None,
-            self._text(fields, self._post_edit, line) or None,
+            own["post-edit"] or None,
             None if self._label is None else Labels(self._number(fields, self._label, line)),
             origin,
-            language_tag(
-                self._text(fields, self._source_language, line) or self._options.source_language
-            ),
+            language_tag(own["source language"] or self._options.source_language),
+            section="/".join(filter(None, (own["sheet"], document))),
+            key=key,
+            context=own["context"].strip(),
+            blanks_above=blanks,
         )
+
+    def _find_text(self, role: str, name: str | None, language: str | None) -> list[int]:
+        places = self._candidates(role, name) or self._headed_by(language, name)
+        if not places:
+            wanted = repr(name) if name else f"for the {role} ({', '.join(USUAL_NAMES[role][:3])})"
+            problem = f"no column {wanted} among {self._listed()}; name the {role} column"
+            missing = MissingColumn(self._error(problem))
+            missing.names = self._names
+            raise missing
+        return places
 
     def _find_texts(self) -> tuple[int, int]:
         options = self._options
-        found = {
-            role: self._candidates(role, name) or self._headed_by(language, name)
-            for role, name, language in (
-                ("source", options.source_column, options.source_language),
-                ("translation", options.translation_column, options.target_language),
-            )
-        }
-        for role, name in zip(
-            found, (options.source_column, options.translation_column), strict=True
-        ):
-            if not found[role]:
-                wanted = (
-                    repr(name) if name else f"for the {role} ({', '.join(USUAL_NAMES[role][:3])})"
-                )
-                problem = f"no column {wanted} among {self._listed()}; name the {role} column"
-                missing = MissingColumn(self._error(problem))
-                missing.names = self._names
-                raise missing
-        for role, places in found.items():
+        sources = self._find_text("source", options.source_column, options.source_language)
+        targets = self._find_text(
+            "translation", options.translation_column, options.target_language
+        )
+        for role, places in ("source", sources), ("translation", targets):
             if len(places) > 1:
                 names = " and ".join(repr(self._names[place]) for place in places)
                 raise self._error(f"{names} could each be the {role}; name the {role} column")
-        if found["source"] == found["translation"]:
+        if sources == targets:
             raise self._error("the source and the translation are the same column")
-        return found["source"][0], found["translation"][0]
+        return sources[0], targets[0]
 
     def _find(self, role: str, name: str | None) -> int | None:
         return self._named(name) if name else next(iter(self._candidates(role, None)), None)
@@ -114,21 +135,7 @@ class Columns:
         """The columns of that name or, likeliest first, of the role's usual names."""
         if name:
             return self._called(name)
-        options = self._options
-        taken = {
-            name_key(given)
-            for given in (
-                options.source_column,
-                options.translation_column,
-                options.post_edit_column,
-            )
-            if given
-        }
-        keys = [
-            None if name_key(own) in taken else name_key(own.split("(")[0]) for own in self._names
-        ]
-        usual = map(name_key, USUAL_NAMES[role])
-        return [place for key in usual for place, own in enumerate(keys) if own == key]
+        return [place for key in map(name_key, USUAL_NAMES[role]) for place in self._free[key]]
 
     def _headed_by(self, language: str | None, name: str | None) -> list[int]:
         """Localisation sheets often name their columns `en-US`, `de-DE` and so on."""
@@ -138,19 +145,15 @@ class Columns:
         tags = [language_tag(own) or "" for own in self._names]
         return [place for place, tag in enumerate(tags) if same_language(tag, wanted)]
 
-    def _text(self, fields: Sequence[Any], place: int | None, line: int) -> str:
-        field = None if place is None else fields[place]
+    def _text(self, fields: Cells, place: int, line: int) -> str:
+        field = fields.get(place)
         if isinstance(field, str):
             return field
-        if place is not None and isinstance(field, list | dict):
+        if isinstance(field, list | dict):
             raise InputError.at(self._path, line, f"{self._names[place]!r} is not text")
         return "" if field is None else str(field)
 
-    def _own_id(self, fields: Sequence[Any], line: int, number: int) -> int | str:
-        text = self._text(fields, self._id, line).strip()
-        return int(text) if _PLAIN_INTEGER.fullmatch(text) else text or number
-
-    def _number(self, fields: Sequence[Any], place: int, line: int) -> float:
+    def _number(self, fields: Cells, place: int, line: int) -> float:
         text, name = self._text(fields, place, line).strip(), self._names[place]
         if _THOUSANDS.fullmatch(text):
             problem = f"the comma in {name!r}, {text}, is ambiguous; use a decimal point"

@@ -7,110 +7,137 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from selfqe.data.formats.decoding import decode_table
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.tables import Header, NumberedRow, find_header, is_blank, table_entries
-from selfqe.data.lines import open_binary
+from selfqe.data.formats.tables import Header, NumberedRow, find_header, table_entries
+from selfqe.data.lines import read_text
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS
 
 SEPARATORS = "\t,;|"
+OUR_COLUMN = "flagged_words"  # shows that a table is one of our own outputs
+# A text that a spreadsheet would run, or one that looks as if it had been guarded against that.
+FORMULA = re.compile(r"'*+\s*+[=+\-@]")
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\r\n])"((?:[^"]|"")*+)"(?![^\t\r\n])')
+_BREAK = re.compile(r"\r\n?|\n")
+
+_Split = Iterator[tuple[int, list[str]]]  # a line number, and the cells that begin there
 
 
 def read_delimited(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     """The separator is the one that makes a header, whatever the extension says."""
-    with open_binary(path) as file:
-        lines = io.StringIO(decode_table(file.read(), path), newline="").readlines()
-    readings = (_line_by_line(lines, separator) for separator in SEPARATORS)
+    lines = io.StringIO(read_text(path, options.encoding), newline="").readlines()
+    readings = (_filled(_line_by_line(lines, separator)) for separator in SEPARATORS)
     which, header = find_header(readings, options, path)
-    separator = SEPARATORS[which]
-    if separator == "\t" and not _uses_quotes(lines[header.line - 1 :]):
-        below = enumerate(lines[header.line :], header.line + 1)
-        rows: Iterable[NumberedRow] = ((line, _split(text, separator)) for line, text in below)
-    else:
-        rows = _quoted_rows(lines, separator, header, path)
-    return table_entries(header, _whole_rows(rows, header, path), path, skipped)
+    table = _Table(lines, SEPARATORS[which], header, path)
+    rows = table.quoted_rows() if table.uses_quotes() else table.plain_rows()
+    is_ours = any(name.endswith(OUR_COLUMN) for name in header.names)
+    return table_entries(header, _filled(table.whole(rows), is_ours), skipped)
 
 
-def _split(text: str, separator: str) -> list[str]:
-    return text.rstrip("\r\n").split(separator)
-
-
-def _line_by_line(lines: Sequence[str], separator: str) -> Iterator[NumberedRow]:
+def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
     """Candidates for the header. A stray quote in a title must not swallow the lines below it."""
     for line, text in enumerate(lines, 1):
-        start = text[:MAX_CHARACTERS]
-        yield line, next(csv.reader([start], delimiter=separator, skipinitialspace=True))
-
-
-def _uses_quotes(lines: Sequence[str]) -> bool:
-    """Whether a spreadsheet quoted this TSV. Most programs do not, and then quotes are text."""
-    if '"' in lines[0]:
-        return True
-    text = "".join(lines)
-    cells = _QUOTED_BETWEEN_TABS.findall(text)
-    is_whole = len({line.count("\t") for line in lines if line.strip()}) == 1
-    if is_whole and any("\t" in cell for cell in cells):
-        return False  # two stray quotes, which would join cells of a table that lacks nothing
-    strays = _QUOTED_BETWEEN_TABS.sub("", text).count('"')
-    needed = sum(any(special in cell for special in '"\t\r\n') for cell in cells)
-    if needed:
-        return strays <= 2 * needed
-    return bool(cells) and not strays and all("," in cell or ";" in cell for cell in cells)
-
-
-def _quoted_rows(
-    lines: Sequence[str], separator: str, header: Header, path: Path
-) -> Iterator[NumberedRow]:
-    """Rows in which a quoted cell may hold separators and line breaks."""
-    names = _split(lines[header.line - 1], separator)
-    is_spaced = all(name.startswith(" ") for name in names[1:])
-    # In prose a space follows a comma or a semicolon.
-    between_cells = re.compile(
-        re.escape(separator) + ("" if is_spaced or separator == "\t" else "(?! )")
-    )
-
-    def is_row_as_it_stands(text: str) -> bool:
-        return len(between_cells.findall(text)) == len(names) - 1
-
-    done = header.line
-    while done < len(lines):
-        rest = (lines[index] for index in range(done, len(lines)))
-        reader = csv.reader(rest, delimiter=separator, skipinitialspace=is_spaced, strict=True)
-        first = done
         try:
-            for cells in reader:
-                start, done = done, first + reader.line_num
-                filled = [text for text in lines[start:done] if text.strip()]
-                if len(filled) > 1 and all(map(is_row_as_it_stands, filled)):
-                    problem = f"a quote joins this row to line {done}; double it, or save as XLSX"
-                    raise InputError.at(path, start + 1, problem)
-                yield start + 1, cells
-        except csv.Error as error:
-            text, done = lines[done], done + 1
-            if not is_row_as_it_stands(text) or text.count(separator) != len(names) - 1:
-                raise InputError.at(path, done, _csv_problem(error)) from None
-            yield done, _split(text, separator)
+            yield line, next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # a cell is far too long for a name
+            yield line, []
+
+
+def _filled(rows: _Split, guarded: bool = False) -> Iterator[NumberedRow]:
+    for line, cells in rows:
+        if guarded:
+            cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
+        yield line, {place: cell for place, cell in enumerate(cells) if cell}
+
+
+class _Table:
+    """The lines of a file whose header and separator are known."""
+
+    def __init__(self, lines: Sequence[str], separator: str, header: Header, path: Path) -> None:
+        self._lines, self._separator, self._path = lines, separator, path
+        self._first = header.line
+        # The header may end in columns without a name.
+        self._width = len(next(_line_by_line([lines[header.line - 1]], separator))[1])
+        self._needed = max(header.columns.source, header.columns.translation) + 1
+        self._spaced = all(name.startswith(" ") for name in self._split(header.line - 1)[1:])
+        # In prose a space follows a comma or a semicolon.
+        in_prose = "" if self._spaced or separator == "\t" else "(?! )"
+        self._between_cells = re.compile(re.escape(separator) + in_prose)
+
+    def uses_quotes(self) -> bool:
+        """Most programs do not quote a TSV. Spreadsheets do, but only the cells that need it."""
+        if self._separator != "\t" or '"' in self._lines[self._first - 1]:
+            return True
+        text = "".join(self._lines[self._first :])
+        if '"' not in text:
+            return False
+        line, done, reasons = self._first, 0, Counter[str]()
+        for match in _QUOTED_BETWEEN_TABS.finditer(text):
+            cell = match[1]
+            if any(mark in cell for mark in "\t\r\n"):
+                line += len(_BREAK.findall(text, done, done := match.start()))
+                if not self._joins_rows(line, line + len(_BREAK.findall(cell)) + 1, [cell]):
+                    return True
+                cell = ""  # two stray quotes
+            reasons['"' if '"' in cell else "," if "," in cell or ";" in cell else ""] += 1
+        strays = reasons[""] + _QUOTED_BETWEEN_TABS.sub("", text).count('"')
+        return not strays or reasons['"'] > strays
+
+    def plain_rows(self) -> _Split:
+        return ((index + 1, self._split(index)) for index in range(self._first, len(self._lines)))
+
+    def quoted_rows(self) -> _Split:
+        """A quoted cell may hold separators and line breaks."""
+        done, separator = self._first, self._separator
+        while done < len(self._lines):
+            first = done
+            rest = (self._lines[index] for index in range(done, len(self._lines)))
+            rows = csv.reader(rest, delimiter=separator, skipinitialspace=self._spaced, strict=True)
+            try:
+                for cells in rows:
+                    start, done = done, first + rows.line_num
+                    if done - start > 1 and self._joins_rows(start, done, cells):
+                        problem = f"a quote joins this row to line {done}; double it, or use XLSX"
+                        raise InputError.at(self._path, start + 1, problem)
+                    yield start + 1, cells
+            except csv.Error as error:
+                cells = self._split(done)
+                if not len(cells) == self._cells_on(done) == self._width:
+                    raise InputError.at(self._path, done + 1, _csv_problem(error)) from None
+                yield (done := done + 1), cells
+
+    def whole(self, rows: _Split) -> _Split:
+        """A row may leave off its last cells, unless it lacks a text or looks like half a row."""
+        width, previous = self._width, 0
+        for line, cells in rows:
+            if count := len(cells) if any(map(str.strip, cells)) else 0:
+                if count < self._needed or (count < width and previous + count - 1 == width):
+                    cause = "a separator is missing, or a line break is not in quotes"
+                    raise InputError.at(self._path, line, f"{count} of {width} cells; {cause}")
+                if any(map(str.strip, cells[width:])):
+                    problem = f"{count} cells under a header of {width}; quote text that has"
+                    raise InputError.at(self._path, line, f"{problem} a separator")
+                previous = count
+            yield line, cells
+
+    def _joins_rows(self, start: int, end: int, cells: Iterable[str]) -> bool:
+        """Whether these lines, which quotes make into `cells`, are also rows as they stand."""
+        counts = [self._cells_on(at) for at in range(start, end) if self._lines[at].strip()]
+        if counts[0] == counts[-1] == self._width:
+            return True
+        fit = all(self._needed <= count <= self._width for count in counts)
+        return fit and counts[0] >= counts[-1] and any(map(self._between_cells.search, cells))
+
+    def _cells_on(self, index: int) -> int:
+        return len(self._between_cells.findall(self._lines[index])) + 1
+
+    def _split(self, index: int) -> list[str]:
+        return self._lines[index].rstrip("\r\n").split(self._separator)
 
 
 def _csv_problem(error: csv.Error) -> str:
     if "field limit" in str(error):
         return (
-            f"a quote is never closed, or a cell is over the limit of {MAX_CHARACTERS:,} characters"
+            f"a quote is not closed, or a cell is over the limit of {MAX_CHARACTERS:,} characters"
         )
     return "a stray quote; put quotes around the whole cell, and double those inside it"
-
-
-def _whole_rows(rows: Iterable[NumberedRow], header: Header, path: Path) -> Iterator[NumberedRow]:
-    """A row may leave off its last cells, unless it lacks a text or looks like half of a row."""
-    width, previous = len(header.names), 0
-    needed = max(header.columns.source, header.columns.translation) + 1
-    for line, cells in rows:
-        if is_blank(cells):
-            continue
-        if len(cells) < needed or (len(cells) < width and previous + len(cells) - 1 == width):
-            cause = "a separator is missing, or a line break is not in quotes"
-            raise InputError.at(path, line, f"{len(cells)} of {width} cells; {cause}")
-        previous = len(cells)
-        yield line, cells

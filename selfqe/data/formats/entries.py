@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 @lru_cache(maxsize=256)
 def language_tag(code: str | None) -> str | None:
     """One spelling for `FR-CA`, `fr_ca` and `fr-CA`, since a threshold is looked up by it."""
-    if not code or not code.strip():
+    if not code or code.strip() in ("", "und"):  # "und" is the tag for an unknown language
         return None
     language, *rest = code.strip().replace("_", "-").lower().split("-")
     cased = ({2: part.upper(), 4: part.title()}.get(len(part), part) for part in rest)

@@ -66,7 +66,7 @@ def _content(element: Element, path: Path, opened: dict[str, str]) -> str:
         elif name == "cp":  # stands for a character that XML cannot hold
             code = child.get("hex", "").lstrip("0") or "0"
             parts.append(chr(int(code, 16)) if _CODE_POINT.fullmatch(code) else "\ufffd")
-        elif name and not _is_tracked_deletion(child):  # an annotation, around ordinary text
+        elif not is_not_text(child):  # an annotation, around ordinary text
             parts.append(_content(child, path, opened))
         parts.append(child.tail or "")
     return "".join(parts)
@@ -81,5 +81,8 @@ def _id_attribute(code: Element, opened: dict[str, str]) -> str:
     return f' id="{_NOT_IN_AN_ID.sub("_", name)}"' if name else ""
 
 
-def _is_tracked_deletion(mark: Element) -> bool:
-    return mark.get("mtype") == "x-sdl-deleted" or mark.get("{MQXliff}tctype") == "del"
+def is_not_text(element: Element) -> bool:
+    """Native code, a comment or a tracked deletion."""
+    if local_name(element) in ("", *_STANDALONE):
+        return True
+    return element.get("mtype") == "x-sdl-deleted" or element.get("{MQXliff}tctype") == "del"

@@ -20,13 +20,14 @@ def read_jsonl(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
     def columns_of(keys: tuple[str, ...]) -> Columns:
         return Columns(keys, options, path, line)
 
-    number = 0
+    number = previous = 0
     for line, text in enumerate(read_lines(path, MAX_LINE), 1):
         if text.strip():
             number += 1
             record = _parse(text, path, line)
-            segment = columns_of(tuple(record)).segment([*record.values()], number, line, None)
-            yield Entry(segment, line)
+            fields, blanks = dict(enumerate(record.values())), line - previous - 1
+            yield Entry(columns_of(tuple(record)).segment(fields, number, line, None, blanks), line)
+            previous = line
 
 
 def _parse(text: str, path: Path, line: int) -> dict[str, Any]:

@@ -1,77 +1,138 @@
-"""gettext PO catalogues."""
+"""gettext PO catalogues, in the whole grammar that `msgfmt` accepts."""
 
 import gettext
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-
-import polib
 
 from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, why_unusable
 from selfqe.data.lines import open_binary
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
+_TOKEN = re.compile(
+    r"""(?P<comment>\#.*) | "(?P<string>(?:[^"\\\n]++|\\.)*+)"
+    | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*+\[\s*+\d{1,9}\s*+\])?|domain) | \S""",
+    re.VERBOSE,
+)
+_CHARSET = re.compile(rb"(?m)^[^#\n]*?charset=(?!CHARSET)([\w.:-]+)")
+_ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
+
+
+@dataclass
+class _Message:
+    line: int
+    fuzzy: bool
+    strings: dict[str, list[str]] = field(default_factory=dict)  # by keyword, in order
+
+    @property
+    def has_translation(self) -> bool:
+        return next(reversed(self.strings)).startswith(("msgstr", "domain"))
+
 
 def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     """A segment for each message, and for each form of a plural. Ids count the messages."""
-    catalogue = _parse(path)
-    stated = catalogue.metadata.get("Language")
-    language = language_tag(stated) or language_tag(options.target_language)
-    source_language = catalogue.metadata.get("X-Source-Language") or options.source_language
-    singular = _singular_form(catalogue.metadata.get("Plural-Forms", ""))
-    for number, message in enumerate(catalogue, 1):
-        if message.obsolete:
+    with open_binary(path) as file:
+        raw = file.read().removeprefix(b"\xef\xbb\xbf")
+    stated = _CHARSET.search(raw)
+    charset = stated[1].decode() if stated else options.encoding or "utf-8"
+    try:
+        text = raw.decode(charset, "surrogateescape")  # a comment may hold any bytes
+    except (LookupError, UnicodeError):
+        raise InputError(f"{path}: cannot be read in the charset {charset!r}") from None
+    messages = [(each, _texts(each, charset, path)) for each in _messages(text, path)]
+    headers = (texts for _, texts in messages if _is_header(texts))
+    header = dict(re.findall(r"(?m)^([\w-]+): *(.*)", next(headers, {}).get("msgstr", "")))
+    language = language_tag(header.get("Language") or options.target_language)
+    source_language = language_tag(header.get("X-Source-Language") or options.source_language)
+    singular = f"[{_singular_form(header.get('Plural-Forms', ''))}]"
+    entries = (pair for pair in messages if not _is_header(pair[1]) and "domain" not in pair[1])
+    for number, (message, texts) in enumerate(entries, 1):
+        if not texts:
             skipped["obsolete"] += 1
-            continue
-        forms = message.msgstr_plural
-        texts: list[tuple[int | str, str, str]] = [
-            (
-                f"{number}[{form}]",
-                message.msgid if form == singular and len(forms) > 1 else message.msgid_plural,
-                forms[form],
-            )
-            for form in sorted(forms)
-        ]
-        for name, source, translation in texts or [(number, message.msgid, message.msgstr)]:
+        forms = {key[6:]: texts[key] for key in texts if key.startswith("msgstr")}  # "" or "[0]"
+        for form, translation in forms.items():
+            is_plural = form and "msgid_plural" in texts and (form != singular or len(forms) == 1)
+            key = "|".join(texts[name] for name in ("msgctxt", "msgid") if name in texts) + form
             segment = Segment(
-                source,
+                texts["msgid_plural" if is_plural else "msgid"],
                 translation,
-                name,
+                f"{number}{form}" if form else number,
                 options.pretokenized,
                 language,
-                source_language=language_tag(source_language),
+                source_language=source_language,
+                key=key,
+                context=key if form or "msgctxt" in texts else "",
             )
             unusable = why_unusable(segment, options)
             fuzzy = "fuzzy" if message.fuzzy else None
-            yield Entry(segment, max(message.linenum, 1), unusable or fuzzy, unusable)
+            yield Entry(segment, message.line, unusable or fuzzy, unusable)
 
 
-def _parse(path: Path) -> polib.POFile:
-    with open_binary(path) as file:
-        raw = file.read()
-    # Given text, polib also ends lines at U+2028 and the like, so it gets a file. It drops a last
-    # message that is followed by a bare `#,` or the like, unless a proper comment comes after.
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "copy.po")
-        copy.write_bytes(raw + b"\n# end\n")
-        try:
-            catalogue = polib.pofile(str(copy))
-        except UnicodeError as error:
-            encoding = getattr(error, "encoding", "the charset of its header")
-            raise InputError(f"{path}: not {encoding} text; save it as its header says") from None
-        except OSError as error:
-            line = re.search(r"\(line (\d+)\)", str(error))
-            if line is None:
-                raise
-            raise InputError.at(path, int(line[1]), "not valid PO syntax") from None
-    # polib takes the last character of a line for the closing quote, whatever it is.
-    for number, text in enumerate(map(bytes.strip, raw.splitlines()), 1):
-        if text.startswith((b"msg", b'"')) and not (text.endswith(b'"') and text.count(b'"') > 1):
-            raise InputError.at(path, number, "a string lacks its closing quote")
-    return catalogue
+def _messages(text: str, path: Path) -> list[_Message]:
+    """An obsolete message has no strings."""
+    text = re.sub(r"\\\n", "", re.sub(r"\r\n?", "\n", text))  # a backslash joins two lines
+    messages: list[_Message] = []
+    pieces: list[str] | None = None
+    line, done, fuzzy = 1, 0, False
+    for token in _TOKEN.finditer(text):
+        line += text.count("\n", done, done := token.start())
+        if comment := token["comment"]:
+            fuzzy |= comment.startswith(("#,", "#!")) and "fuzzy" in re.split(r"[\s,!]+", comment)
+            if re.match(r"#~\s*msgid\b", comment):
+                messages.append(_Message(line, fuzzy))
+                pieces, fuzzy = None, False
+        elif token["string"] is not None and pieces is not None:
+            pieces.append(token["string"])
+        elif keyword := "".join((token["keyword"] or "").split()):
+            if pieces is None or (messages[-1].has_translation and "[" not in keyword):
+                messages.append(_Message(line, fuzzy))
+                fuzzy = False
+            if keyword in messages[-1].strings:
+                raise InputError.at(path, line, f"not valid PO syntax: a second {keyword}")
+            pieces = messages[-1].strings[keyword] = []
+        else:
+            problem = (
+                "a string lacks its closing quote" if token[0] == '"' else "not valid PO syntax"
+            )
+            raise InputError.at(path, line, problem)
+    return messages
+
+
+def _texts(message: _Message, charset: str, path: Path) -> dict[str, str]:
+    strings = message.strings
+    is_whole = (
+        {"msgid", "domain"} & {*strings} and message.has_translation and all(strings.values())
+    )
+    if strings and not is_whole:
+        raise InputError.at(path, message.line, "not valid PO syntax: a part of it is missing")
+    try:
+        return {keyword: _unescaped(pieces, charset) for keyword, pieces in strings.items()}
+    except UnicodeError:
+        problem = f"not {charset} text; save it as its header says"
+        raise InputError.at(path, message.line, problem) from None
+
+
+def _unescaped(pieces: list[str], charset: str) -> str:
+    """An octal or hexadecimal escape is a byte in the file's charset, maybe half a character."""
+    # Escapes are found in the text, since in Shift JIS a backslash's byte can end a character.
+    return b"".join(
+        _byte(part) if index % 2 else part.encode(charset)
+        for piece in pieces
+        for index, part in enumerate(_ESCAPE.split(piece))
+    ).decode(charset)
+
+
+def _byte(escape: str) -> bytes:
+    if escape[1] in "x01234567":
+        return bytes([(int(escape[2:], 16) if escape[1] == "x" else int(escape[1:], 8)) % 256])
+    return escape.encode().decode("unicode_escape").encode()
+
+
+def _is_header(texts: dict[str, str]) -> bool:
+    return texts.get("msgid") == "" and "msgctxt" not in texts
 
 
 def _singular_form(rule: str) -> int:

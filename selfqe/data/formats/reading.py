@@ -12,12 +12,13 @@ from selfqe.data.formats.po import read_po
 from selfqe.data.formats.tmx import read_tmx
 from selfqe.data.formats.workbook import read_workbook
 from selfqe.data.formats.xliff import read_xliff
+from selfqe.data.lines import notify
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS, Segment
 
 Reader = Callable[[Path, ReadOptions, Counter[str]], Iterator[Entry]]
 
-XLIFF_FORMATS = ("xlf", "xliff", "sdlxliff", "mqxliff")
+XLIFF_FORMATS = ("xlf", "xliff", "sdlxliff", "mqxliff", "mxliff")
 _WITH_COLUMNS: dict[str, Reader] = {
     "tsv": read_delimited,
     "csv": read_delimited,
@@ -74,14 +75,18 @@ def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = 
     visible = [
         path
         for path in sorted(folder.rglob("*"), key=Path.as_posix)
-        if path.is_file()
+        if (path.is_symlink() or not path.is_dir())
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     ]
-    files = [path for path in visible if _extension(path) in wanted]
+    files = [path for path in visible if _extension(path) in wanted and path.is_file()]
     if not files:
         raise InputError(f"{folder}: no file in it ends in {', '.join(sorted(wanted))}")
-    if skipped is not None:
-        skipped.update(["file of another format"] * (len(visible) - len(files)))
+    others = sorted({*visible} - {*files})
+    if others and skipped is not None:
+        skipped["file of another format"] += len(others)
+        names = ", ".join(path.relative_to(folder).as_posix() for path in others[:20])
+        more = f" and {len(others) - 20:,} more" if len(others) > 20 else ""
+        notify(f"{folder}: left out, as links or files of another format: {names}{more}")
     return files
 
 

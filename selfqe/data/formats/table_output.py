@@ -2,21 +2,20 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from more_itertools import takewhile_inclusive
 
+from selfqe.data.formats.delimited import FORMULA, OUR_COLUMN
 from selfqe.data.formats.tables import Row
 from selfqe.segments import Assessment, Segment
 
 _Column = tuple[str, int]  # a name, and which of the columns of that name
-_TEXTS = ("flagged_words", "issues")
-_FORMULA = re.compile(r"\s*[=+\-@]")
+_TEXTS = (OUR_COLUMN, "issues")
 _SIGNED_NUMBER = re.compile(r"\s*[-+][0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*")
 
 
@@ -30,9 +29,7 @@ def table_rows(
     # Otherwise it waits for the first score, which shows what the model predicts.
     first = list(takewhile_inclusive(lambda row: waits or row[1]["score"] is None, results))
     segments = [segment for segment, _ in first] or [sample or Segment("", "")]
-    headers = {each.origin.names if isinstance(each.origin, Row) else None for each in segments}
-    own_cells = partial(_own_cells, from_folder=from_folder, mixed=from_folder and len(headers) > 1)
-    own = list(dict.fromkeys(chain.from_iterable(map(own_cells, segments))))
+    own, own_cells = _layout(segments, from_folder)
     numbers = dict.fromkeys(name for _, cells in first for name in cells if name not in _TEXTS)
     ours = [*(numbers or ["score"]), *_TEXTS]
 
@@ -55,38 +52,56 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
         numbers["document_mqm"] = assessment.document_mqm
     return {
         **{name: number and round(number, 4) for name, number in numbers.items()},
-        "flagged_words": " | ".join(word.text for word in assessment.words if word.tag == "BAD"),
+        OUR_COLUMN: " | ".join(word.text for word in assessment.words if word.tag == "BAD"),
         "issues": " | ".join(issue.reason for issue in assessment.issues),
     }
 
 
-def _own_cells(segment: Segment, from_folder: bool, mixed: bool) -> dict[_Column, Any]:
-    """The texts of `mixed` files share two columns, whatever each file calls them."""
+def _layout(
+    segments: Sequence[Segment], from_folder: bool
+) -> tuple[list[_Column], Callable[[Segment], dict[_Column, Any]]]:
+    """The user's columns in all of these segments, and a function that gives one's cells."""
+    rows = [each.origin for each in segments if isinstance(each.origin, Row)]
+    # Tables are told apart by the `id` of their names, since comparing those is slow.
+    tables = {id(row.names): row for row in rows}
+    filled: dict[int, set[int]] = defaultdict(set)
+    for row in rows:
+        filled[id(row.names)].update(row.cells)
+    kinds = len({row.names for row in tables.values()}) + (len(rows) < len(segments))
+    mixed = from_folder and kinds > 1  # then the texts share two columns, whatever their names
+    columns = {key: _columns(row, filled[key], mixed) for key, row in tables.items()}
+
+    def cells_of(segment: Segment) -> dict[_Column, Any]:
+        cells = _leading_cells(segment, from_folder, mixed)
+        if isinstance(row := segment.origin, Row):
+            places = columns[id(row.names)]
+            cells.update((places[at], cell) for at, cell in row.cells.items() if at in places)
+        return cells
+
+    leading = (column for each in segments for column in _leading_cells(each, from_folder, mixed))
+    return [*dict.fromkeys(chain(leading, *map(dict.values, columns.values())))], cells_of
+
+
+def _columns(row: Row, filled: set[int], without_texts: bool) -> dict[int, _Column]:
+    """Those of a row's table that have a name or a value, by place."""
+    places = filled | {place for place, name in enumerate(row.names) if name}
+    numbers: dict[str, Iterator[int]] = defaultdict(count)
+    names = {at: row.names[at] if at < len(row.names) else "" for at in sorted(places)}
+    left_out = row.texts if without_texts else ()
+    return {at: (name, next(numbers[name])) for at, name in names.items() if at not in left_out}
+
+
+def _leading_cells(segment: Segment, from_folder: bool, mixed: bool) -> dict[_Column, Any]:
     row = segment.origin if isinstance(segment.origin, Row) else None
-    pairs: list[tuple[str, Any]] = []
-    if from_folder:
-        pairs.append(("file", segment.document))
-    elif row and row.sheet:
-        pairs.append(("sheet", row.sheet))
+    cells: dict[str, Any] = {"file": segment.document} if from_folder else {}
+    if row and row.sheet:
+        cells["sheet"] = row.sheet
     if mixed or row is None:
-        pairs += (
-            ("id", segment.id),
-            ("source", segment.source),
-            ("translation", segment.translation),
-        )
+        cells |= {"id": segment.id, "source": segment.source, "translation": segment.translation}
     if row is None:
-        document = None if from_folder else segment.document
-        known = ("language", segment.language), ("document", document)
-        pairs += [(name, value) for name, value in known if value]
-    else:
-        own = enumerate(zip(row.names, row.cells, strict=True))
-        pairs += [pair for place, pair in own if not (mixed and place in row.texts)]
-    seen: Counter[str] = Counter()
-    cells = {}
-    for name, cell in pairs:
-        cells[name, seen[name]] = cell
-        seen[name] += 1
-    return cells
+        known = {"language": segment.language, "document": not from_folder and segment.document}
+        cells |= {name: value for name, value in known.items() if value}
+    return {(name, -1): cell for name, cell in cells.items()}
 
 
 def _unlike(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
@@ -100,6 +115,6 @@ def _unlike(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
 
 def _inert(cell: Any) -> Any:
     """An apostrophe in front keeps a spreadsheet from running a text as a formula."""
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
+    if isinstance(cell, str) and FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
         return f"'{cell}"
     return cell

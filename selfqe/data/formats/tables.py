@@ -1,18 +1,17 @@
 """From the rows of a table, whatever its format, to segments."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from selfqe.data.formats.columns import Columns, MissingColumn
+from selfqe.data.formats.columns import Cells, Columns, MissingColumn
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.errors import InputError
 
 HEADER_WITHIN = 50  # rows
 
-NumberedRow = tuple[int, Sequence[Any]]  # a line number, and the cells that begin there
+NumberedRow = tuple[int, Cells]  # a line number, and the cells that begin there
 
 
 class Header(NamedTuple):
@@ -23,10 +22,10 @@ class Header(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A segment's origin in a table: all of the user's cells, one for each name."""
+    """A segment's origin in a table. The rows of one table share one tuple of names."""
 
     names: tuple[str, ...]
-    cells: Sequence[Any]
+    cells: Cells
     texts: tuple[int, int]  # the places of the source and the translation
     sheet: str | None  # where its workbook has several tables
 
@@ -41,43 +40,39 @@ def find_header(
     """The first row that names a source and a translation, and which of the readings has it."""
     likeliest, most_names = MissingColumn(f"{path}: the table is empty"), 0
     for which, rows in enumerate(readings):
-        filled = ((line, cells) for line, cells in rows if not is_blank(cells))
+        filled = ((line, cells) for line, cells in rows if not is_blank(cells.values()))
         for above, (line, cells) in enumerate(islice(filled, HEADER_WITHIN)):
-            names = tuple("" if cell is None else str(cell).strip() for cell in cells)
+            names = tuple(str(cells.get(place, "")).strip() for place in range(max(cells) + 1))
             try:
                 return which, Header(names, Columns(names, options, path, line), line, above)
             except MissingColumn as error:
-                count = min(sum(map(bool, names)), 2)  # a title is one cell
+                count = min(len(cells), 2)  # a title is one cell
                 if count > most_names:
                     likeliest, most_names = error, count
     raise likeliest
 
 
 def table_entries(
-    header: Header,
-    rows: Iterable[NumberedRow],
-    path: Path,
-    skipped: Counter[str],
-    sheet: str | None = None,
+    header: Header, rows: Iterable[NumberedRow], skipped: Counter[str], sheet: str | None = None
 ) -> Iterator[Entry]:
     """The segments in the rows below a header. Blank rows do not count as rows."""
     skipped.update(["row above the header"] * header.rows_above)
-    width, number = len(header.names), 0
-    texts = header.columns.source, header.columns.translation
+    columns, number, blanks = header.columns, 0, 0
+    texts = columns.source, columns.translation
+    names = {place: name for place, name in enumerate(header.names) if name}
     for line, cells in rows:
-        if is_blank(cells):
-            continue
-        if len(cells) > width and not is_blank(cells[width:]):
-            problem = (
-                f"{len(cells)} cells under a header of {width}; quote text that has a separator"
-            )
-            raise InputError.at(path, line, problem)
-        row = Row(header.names, [*cells[:width], *[None] * (width - len(cells))], texts, sheet)
-        if tuple(row.cells) == header.names:  # as where two exports were joined
+        if is_blank(cells.values()):
+            blanks += 1
+        elif cells == names:  # as where two exports were joined
             skipped["repeated header"] += 1
-            continue
-        number += 1
-        if is_blank(row.cells[place] for place in texts):
-            skipped["row without text"] += 1  # such as a row of totals
-            continue
-        yield Entry(header.columns.segment(row.cells, number, line, row), line)
+        elif is_blank(map(cells.get, texts)):
+            skipped["row without text"] += 1  # a cleared row, or one of totals
+            number, blanks = number + 1, blanks + 1
+        else:
+            number += 1
+            row = Row(header.names, cells, texts, sheet)
+            # What a spreadsheet shows for 0.15 or for a date depends on the reader's settings.
+            is_text = all(type(cells.get(at, "")) in (str, int) for at in columns.all_texts)
+            reason = None if is_text else "number or date in place of text"
+            yield Entry(columns.segment(cells, number, line, row, blanks), line, reason, reason)
+            blanks = 0

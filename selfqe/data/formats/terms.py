@@ -82,7 +82,8 @@ def _concepts(path: Path, options: ReadOptions) -> Iterator[Concept]:
         if record:
             yield _of_row(segment, tuple(record), [*record.values()], options, path)
         elif isinstance(segment.origin, Row):
-            yield _of_row(segment, segment.origin.names, segment.origin.cells, options, path)
+            names, cells = segment.origin.names, segment.origin.cells
+            yield _of_row(segment, names, [*map(cells.get, range(len(names)))], options, path)
         elif segment.translation.strip():
             source = Wording(segment.source, segment.source_language)
             yield [source, Wording(segment.translation, segment.language)]

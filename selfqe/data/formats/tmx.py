@@ -49,6 +49,7 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
                     options.pretokenized,
                     language,
                     source_language=source_language,
+                    key=unit.get("tuid", ""),
                 )
                 empty = None if text.strip() else "untranslated"
                 yield Entry(segment, unit.sourceline, empty or unconfirmed, empty)

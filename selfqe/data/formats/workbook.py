@@ -3,46 +3,58 @@
 import io
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from operator import is_not
 from pathlib import Path
 from typing import Any
 
-from selfqe.data.formats.columns import MissingColumn
+from selfqe.data.formats.columns import Cells, MissingColumn
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.tables import NumberedRow, find_header, is_blank, table_entries
+from selfqe.data.formats.tables import find_header, is_blank, table_entries
 from selfqe.data.lines import open_binary
 from selfqe.errors import InputError
 
 MAX_ROWS = 1_048_576
 MAX_CELL = 32_767  # characters
 # A workbook spells the characters that XML cannot hold as `_x001B_`.
-_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|FFF[EF])_")
-_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|FFF[EF]|005F)_")
+_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-F]{4}_)")
+
+_Rows = dict[int, Cells]  # by number, and only the filled ones
+
+
+class _Formatted(int):
+    """A whole number that its cell shows in a format of its own, such as 007 or 7.00."""
 
 
 def read_workbook(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
-    """Every sheet that has the columns. Where there are several, each is a document."""
+    """Every visible sheet that has the columns. Where there are several, each is a document."""
     tables, misses = {}, []
     for title, rows in _load(path).items():
         where = Path(f"{path}, sheet {title!r}")
-        try:
-            _, header = find_header([rows], options, where)
-        except MissingColumn as error:
-            misses.append(error)
-        else:
-            tables[title] = header, rows[header.line :], where
+        if rows is None:
+            skipped["hidden sheet"] += 1
+        elif rows:
+            try:
+                tables[title] = find_header([rows.items()], options, where)[1], rows
+            except MissingColumn as error:
+                misses.append(error)
     if not tables:
-        raise misses[0] if misses else InputError(f"{path}: the workbook is empty")
+        raise misses[0] if misses else InputError(f"{path}: the workbook's visible part is empty")
     skipped.update(["sheet without the columns"] * len(misses))
-    for title, table in tables.items():
+    for title, (header, rows) in tables.items():
         sheet = title if len(tables) > 1 else None
-        for entry in table_entries(*table, skipped, sheet):
-            if sheet and entry.segment.document is None:
-                entry = entry._replace(segment=replace(entry.segment, document=sheet))
-            yield entry
+        below = ((line, rows.get(line, {})) for line in range(header.line + 1, max(rows) + 1))
+        for entry in table_entries(header, below, skipped, sheet):
+            segment = entry.segment
+            section = "/".join(filter(None, (sheet, segment.section))) or title
+            segment = replace(segment, section=section, document=segment.document or sheet)
+            yield entry._replace(segment=segment)
 
 
 def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
@@ -73,60 +85,56 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
     book.save(path)
 
 
-def _load(path: Path) -> dict[str, list[NumberedRow]]:
-    """The sheets that hold anything, each with rows of one width."""
+def _load(path: Path) -> dict[str, _Rows | None]:
+    """The sheets by title, with None for a hidden one."""
+    from openpyxl import load_workbook
+
     with open_binary(path) as file:
         raw = file.read()
+    opened = partial(load_workbook, read_only=True, keep_links=False)
     try:
-        sheets = _cells(raw, results=False)
-        if any(kind == "f" for rows in sheets.values() for row in rows for _, kind in row):
-            _put_results(sheets, _cells(raw, results=True))
+        # Its warnings are about styles and extensions, which are not read here.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            closing(opened(io.BytesIO(raw))) as book,
+            closing(opened(io.BytesIO(raw), data_only=True)) as results,
+        ):
+            return {
+                sheet.title: _rows(sheet, computed) if sheet.sheet_state == "visible" else None
+                for sheet, computed in zip(book.worksheets, results.worksheets, strict=True)
+            }
+    except MemoryError:
+        raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
         problem = "not a readable XLSX workbook; it may be damaged, protected or an old XLS"
         raise InputError(f"{path}: {problem}") from error
-    loaded: dict[str, list[NumberedRow]] = {}
-    for title, rows in sheets.items():
-        values = [[_plain(value) for value, _ in row] for row in rows]
-        if not all(map(is_blank, values)):
-            width = max(map(len, values))
-            padded = (row and row + [None] * (width - len(row)) for row in values)
-            loaded[title] = list(enumerate(padded, 1))
-    return loaded
 
 
-_Sheets = dict[str, list[list[tuple[Any, str]]]]  # each cell's value and type
-
-
-def _cells(raw: bytes, *, results: bool) -> _Sheets:
-    from openpyxl import load_workbook
-
-    sheets = {}
-    # Its warnings are about styles and extensions, which are not read here.
-    with (
-        warnings.catch_warnings(action="ignore"),
-        closing(load_workbook(io.BytesIO(raw), read_only=True, data_only=results)) as book,
-    ):
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some programs state too few rows, which would drop the rest
-            sheets[sheet.title] = [
-                [(cell.value, cell.data_type) for cell in row] for row in sheet.rows
-            ]
-    return sheets
-
-
-def _put_results(sheets: _Sheets, results: _Sheets) -> None:
+def _rows(sheet: Any, results: Any) -> _Rows:
     """A formula with no stored result, or a failed one, is mostly a text that began with `=`."""
-    for title, rows in sheets.items():
-        for row, computed in zip(rows, results[title], strict=True):
-            for place, (value, kind) in enumerate(computed):
-                if kind != "e" and (value is not None or kind == "str"):
-                    row[place] = value, kind
+    rows: _Rows = defaultdict(dict)
+    has_formulas = False
+    for cell in _cells(sheet):
+        has_formulas |= cell.data_type == "f"
+        if cell.value is not None:
+            rows[cell.row][cell.column - 1] = _plain(cell)
+    for cell in _cells(results) if has_formulas else ():
+        if cell.data_type != "e" and (cell.value is not None or cell.data_type == "str"):
+            rows[cell.row][cell.column - 1] = _plain(cell)
+    return {line: cells for line, cells in rows.items() if not is_blank(cells.values())}
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    value = getattr(value, "text", value)  # an array formula
-    if isinstance(value, str):
-        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value)
+def _cells(sheet: Any) -> Iterator[Any]:
+    from openpyxl.cell.read_only import EMPTY_CELL
+
+    sheet.reset_dimensions()  # some programs state too few rows, which would drop the rest
+    return filter(partial(is_not, EMPTY_CELL), chain.from_iterable(sheet.rows))
+
+
+def _plain(cell: Any) -> Any:
+    value = getattr(cell.value, "text", cell.value)  # an array formula has a `text`
+    if type(value) in (int, float) and value % 1 == 0:
+        return int(value) if cell.number_format in ("General", "0", "@") else _Formatted(value)
+    if value is None or isinstance(value, str):
+        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), value or "")
     return value

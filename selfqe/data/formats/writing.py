@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import groupby
 from pathlib import Path
 
 from more_itertools import spy
@@ -28,37 +27,21 @@ def write_annotated(
 ) -> None:
     """Write some or all of the segments that were read from `original`, with their results.
 
-    The extension of `out` picks the format. Where `original` is a folder and `out` has no
-    extension, `out` is a folder too, with a file for each of the other's. The caller has
-    checked that `out` is such a name, and lies apart from `original`.
+    The extension of `out` picks the format. The caller has checked that it is one of
+    `ANNOTATED_SUFFIXES`, and that `out` lies apart from `original`.
     """
     suffix = out.suffix.lower()
-    folder = original if original and original.is_dir() else None
-    if folder and not suffix:
-        _write_folder(assessments, out, folder, options)
-        return
     first, assessments = spy(assessments)
     sample = first[0].segment if first else _any_segment(original, options)
     with whole_file(out) as draft:
         if suffix in _XLIFF_SUFFIXES:
             _write_xliff(assessments, draft, sample, original, options)
             return
-        rows = table_rows(assessments, sample, from_folder=folder is not None)
+        rows = table_rows(assessments, sample, from_folder=bool(original and original.is_dir()))
         if suffix == ".xlsx":
             write_workbook(rows, draft)
         else:
             write_delimited(rows, draft, _SEPARATORS[suffix])
-
-
-def _write_folder(
-    assessments: Iterable[Assessment], out: Path, folder: Path, options: ReadOptions
-) -> None:
-    """Each file keeps its name. One of a format that cannot be written back becomes a table."""
-    for name, group in groupby(assessments, lambda assessment: assessment.segment.document):
-        target = out / str(name).removesuffix(".gz")
-        if target.suffix.lower() not in ANNOTATED_SUFFIXES:
-            target = target.with_name(f"{target.name}.tsv")
-        write_annotated(group, target, folder / str(name), options)
 
 
 def _write_xliff(
@@ -68,17 +51,18 @@ def _write_xliff(
     original: Path | None,
     options: ReadOptions,
 ) -> None:
-    path = original or STANDARD_INPUT
-    if sample and isinstance(sample.origin, Place) and sample.origin.piped:
-        draft.write_bytes(annotate(sample.origin.piped, assessments, path))
-    elif can_be_read_again(path) and format_of(path, options) in XLIFF_FORMATS:
-        with open_binary(path) as file:
-            draft.write_bytes(annotate(file.read(), assessments, path))
-    elif sample is None and original and format_of(path, options) in XLIFF_FORMATS:
-        raise InputError(f"{path}: no segment is left to write back, and a pipe is read only once")
+    if sample and isinstance(sample.origin, Place):
+        draft.write_bytes(annotate(sample.origin.raw, assessments, original or STANDARD_INPUT))
+    elif not sample and original and format_of(original, options) in XLIFF_FORMATS:
+        if not can_be_read_again(original):
+            raise InputError(
+                f"{original}: no segment is left to write back, and a pipe is read once"
+            )
+        with open_binary(original) as file:
+            draft.write_bytes(annotate(file.read(), (), original))
     else:
         with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(new_xliff(assessments, options.source_language))
+            file.writelines(new_xliff(assessments))
 
 
 def _any_segment(original: Path | None, options: ReadOptions) -> Segment | None:

@@ -1,7 +1,9 @@
-"""XLIFF 1.2 and 2.x, with the statuses that Trados and memoQ add."""
+"""XLIFF 1.2 and 2.x, with the statuses that Trados, memoQ and Phrase add."""
 
+import codecs
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,18 +16,30 @@ from selfqe.data.formats.inline import (
     XML_LANG,
     Element,
     inline_text,
+    is_not_text,
     local_name,
     xml_errors,
 )
-from selfqe.data.lines import can_be_read_again, open_binary
+from selfqe.data.lines import open_binary
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
+_PHRASE = "{http://www.memsource.com/mxlf/2.0}"
 _CONFIRMED_STATES = ("translated", "reviewed", "final", "signed-off")
 _SUGGESTIONS = ("fuzzy-match", "leveraged-mt", "mt-suggestion", "tm-suggestion")
-_NOT_STARTED = ("new", "needs-translation")
+_NOT_STARTED = ("new", "needs-translation", "initial")
+_NO = ("false", "0", "no", "")
+_LETTER = re.compile(r"[^\W\d_]")
+# Phrase spells paired inline codes in the text: `{1>bold<1}`.
+_PHRASE_START, _PHRASE_END = re.compile(r"\{([\w^]{1,8})>"), re.compile(r"<[\w^]{1,8}\}")
+# Comments, CDATA, instructions and declarations; then a tag, with a group for an end tag's slash.
+_MARKUP = re.compile(
+    r"""<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<!(?:[^>"'\[]|"[^"]*+"|'[^']*+')*+"""
+    r"""|<(/?)(?:[^>"']|"[^"]*+"|'[^']*+')*+>""",
+    re.DOTALL,
+)
 
 
 class Part(NamedTuple):
@@ -43,73 +57,137 @@ class Part(NamedTuple):
 class Place(NamedTuple):
     """A segment's origin in an XLIFF file."""
 
+    raw: bytes  # the whole file, which is smaller than its tree, and may have come from a pipe
     position: int  # among `parts`
-    piped: bytes | None  # the whole file, where it cannot be read a second time
+
+
+class Extent(NamedTuple):
+    """Where an element lies: its start tag is `start:inside`, its end tag `closing:end`."""
+
+    start: int
+    inside: int
+    closing: int
+    end: int
+
+
+class Xliff:
+    """A parsed file, for reading its segments and for writing results into it."""
+
+    def __init__(self, raw: bytes, path: Path) -> None:
+        self._raw = raw
+        # Trados embeds the original document, as one text that is past the parser's usual limit.
+        with xml_errors(path):
+            self.root = etree.fromstring(raw, etree.XMLParser(huge_tree=True, **NOTHING_FETCHED))
+        if local_name(self.root) != "xliff":
+            raise InputError(f"{path}: not XLIFF; its root element is <{local_name(self.root)}>")
+
+    @property
+    def encoding(self) -> str:
+        """Named with its byte order, so that a byte-order mark is kept as a character."""
+        if self._raw.startswith((codecs.BOM_UTF16_LE, b"<\0")):
+            return "utf-16-le"
+        if self._raw.startswith((codecs.BOM_UTF16_BE, b"\0<")):
+            return "utf-16-be"
+        stated = self.root.getroottree().docinfo.encoding
+        return "utf-8" if self._raw.startswith(codecs.BOM_UTF8) else stated
+
+    def parts(self) -> Iterator[Part]:
+        """Every segment of the file in order, whatever its status."""
+        own = self.root.tag.removesuffix("xliff")  # the namespace, which extensions do not share
+        for unit in self.root.iter(f"{own}trans-unit", f"{own}unit"):
+            yield from (_parts_of_2 if local_name(unit) == "unit" else _parts_of_1)(unit, own)
+
+    def extents(self, text: str) -> dict[Element, Extent]:
+        """Where each element lies in the file's text, which lxml does not tell."""
+        elements, unclosed = self.root.iter(etree.Element), []
+        extents = {}
+        for tag in _MARKUP.finditer(text):
+            if tag[1] == "":
+                unclosed.append((next(elements), tag.span()))
+            if tag[1] == "/" or (tag[1] == "" and tag[0].endswith("/>")):
+                element, opening = unclosed.pop()
+                extents[element] = Extent(*opening, tag.start() if tag[1] else tag.end(), tag.end())
+        return extents
 
 
 def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     with open_binary(path) as file:
         raw = file.read()
-    piped = None if can_be_read_again(path) else raw
+    xliff = Xliff(raw, path)
+    is_phrase = _PHRASE[1:-1] in xliff.root.nsmap.values()
+
+    def text_of(element: Element | None) -> str:
+        text = inline_text(element, path)
+        return (
+            _PHRASE_END.sub("</g>", _PHRASE_START.sub(r'<g id="\1">', text)) if is_phrase else text
+        )
+
     with xml_errors(path):
-        for position, part in enumerate(parts(parse(raw, path))):
-            yield _entry(part, Place(position, piped), path, options)
-
-
-def parse(raw: bytes, path: Path) -> Element:
-    # Trados embeds the original document, as one text that is past the parser's usual limit.
-    parser = etree.XMLParser(huge_tree=True, **NOTHING_FETCHED)
-    with xml_errors(path):
-        root = etree.fromstring(raw, parser)
-    if local_name(root) != "xliff":
-        raise InputError(f"{path}: not XLIFF; its root element is <{local_name(root)}>")
-    return root
-
-
-def parts(root: Element) -> Iterator[Part]:
-    """Every segment of the file in order, whatever its status."""
-    own = root.tag.removesuffix("xliff")  # the namespace, which extensions do not share
-    for unit in root.iter(f"{own}trans-unit", f"{own}unit"):
-        yield from _parts_of_2(unit, own) if local_name(unit) == "unit" else _parts_of_1(unit, own)
+        for position, part in enumerate(xliff.parts()):
+            texts = text_of(part.source), text_of(part.target)
+            yield _entry(part, *texts, Place(raw, position), options)
 
 
 def _parts_of_2(unit: Element, own: str) -> Iterator[Part]:
-    segments = unit.findall(f"{own}segment")
-    for number, segment in enumerate(segments, 1):
-        name = segment.get("id", str(number)) if len(segments) > 1 else None
-        source, target = segment.find(f"{own}source"), segment.find(f"{own}target")
-        state = segment.get("state")
-        yield Part(unit, name, source, target, state, state is None or state in _CONFIRMED_STATES)
+    several, numbers = len(unit.findall(f"{own}segment")) > 1, Counter[str]()
+    for each in unit.iterchildren(f"{own}segment", f"{own}ignorable"):
+        numbers[kind := local_name(each)] += 1
+        source, target = each.find(f"{own}source"), each.find(f"{own}target")
+        state = each.get("state")
+        part = Part(unit, None, source, target, state, state in (None, *_CONFIRMED_STATES))
+        if kind == "segment":
+            yield part._replace(name=each.get("id", str(numbers[kind])) if several else None)
+        elif _LETTER.search(text := _text_outside(target)) and text != _text_outside(source):
+            yield part._replace(name=each.get("id", f"ignorable-{numbers[kind]}"), confirmed=False)
 
 
-def _parts_of_1(unit: Element, own: str) -> Iterator[Part]:
-    target = unit.find(f"{own}target")
+def _parts_of_1(unit: Element, own: str) -> list[Part]:
+    source, segmented, target = (unit.find(own + n) for n in ("source", "seg-source", "target"))
     state = None if target is None else target.get("state")
-    locked = unit.get(f"{_MEMOQ}locked", "false").lower() not in ("false", "0", "no", "")
-    source = unit.find(f"{own}source")
+    if unit.get(f"{_MEMOQ}status") == "NotStarted":
+        state = "new"
+    locked = any(unit.get(f"{tool}locked", "").lower() not in _NO for tool in (_MEMOQ, _PHRASE))
     whole = Part(unit, None, source, target, state, _is_confirmed(unit, target), locked)
     sources = unit.findall(f"{own}seg-source//{own}mrk[@mtype='seg']")
+    if not sources:
+        return [whole]
     marks = unit.iterfind(f"{own}target//{own}mrk[@mtype='seg']")
     targets = {mark.get("mid"): mark for mark in marks}
-    if not sources or (not targets and target is not None and "".join(target.itertext()).strip()):
-        yield whole
-        return
     statuses = {status.get("id"): status for status in unit.iter(f"{_SDL}seg")}
-    for source in sources:
-        mid = source.get("mid")
+    parts = []
+    for mark in sources:
+        mid = mark.get("mid")
         name = mid if len(sources) > 1 else None
-        part = whole._replace(name=name, source=source, target=targets.get(mid))
+        part = whole._replace(name=name, source=mark, target=targets.get(mid))
         status = statuses.get((mid or "").replace("_x0020_", " "))  # a split segment is "1 a"
         if status is not None:
             confirmed = status.get("conf") in SDL_CONFIRMED
             part = part._replace(confirmed=confirmed, locked=status.get("locked") == "true")
-        yield part
+        parts.append(part)
+    # Text that lies outside the segments belongs to none of them, so then the unit is one segment.
+    outside = _text_outside(target, {part.target for part in parts})
+    source_outside = _text_outside(segmented, set(sources))
+    loses_text = _LETTER.search(outside + source_outside) or outside not in ("", source_outside)
+    if not loses_text or not _text_outside(target):
+        return parts
+    confirmed, locked = all(x.confirmed for x in parts), all(x.locked for x in parts)
+    return [whole._replace(confirmed=confirmed, locked=locked)]
+
+
+def _text_outside(element: Element | None, marks: Container[Element] = ()) -> str:
+    """Without spaces and native code."""
+    if element is None or element in marks or is_not_text(element):
+        return ""
+    inner = (_text_outside(child, marks) + (child.tail or "") for child in element)
+    return "".join("".join([element.text or "", *inner]).split())
 
 
 def _is_confirmed(unit: Element, target: Element | None) -> bool:
     """By the most telling status that the unit has. A file without any is taken as finished."""
     if memoq := unit.get(f"{_MEMOQ}status"):
         return "Confirmed" in memoq or memoq == "Proofread"
+    if phrase := unit.get(f"{_PHRASE}confirmed"):  # the step of the workflow that confirmed it
+        return phrase not in _NO
     if unit.get("approved") == "yes" or target is None:
         return True
     if state := target.get("state"):
@@ -117,23 +195,26 @@ def _is_confirmed(unit: Element, target: Element | None) -> bool:
     return unit.get("approved") != "no" and target.get("state-qualifier") not in _SUGGESTIONS
 
 
-def _entry(part: Part, place: Place, path: Path, options: ReadOptions) -> Entry:
+def _entry(part: Part, source: str, target: str, place: Place, options: ReadOptions) -> Entry:
     unit = part.unit
-    unit_id = unit.get("id")
-    stated = _inherited(unit, "target-language", "trgLang")
-    if stated is None and (target := unit.find("{*}target")) is not None:
-        stated = target.get(XML_LANG)
+    key = ":".join(filter(None, (unit.get("id"), part.name))) if unit.get("id") else ""
+    stated = _inherited(unit, "target-language", "trgLang") or _inherited(
+        part.target, XML_LANG, within=unit
+    )
+    file = next(unit.iterancestors("{*}file"), unit)
     segment = Segment(
-        inline_text(part.source, path),
-        inline_text(part.target, path),
-        (f"{unit_id}:{part.name}" if part.name else unit_id) if unit_id else place.position + 1,
+        source,
+        target,
+        key or place.position + 1,
         options.pretokenized,
-        language_tag(stated or options.target_language),
-        _inherited(unit, "original"),
+        language_tag(stated) or language_tag(options.target_language),
+        file.get("original") or None,
         origin=place,
-        source_language=language_tag(
-            _inherited(unit, "source-language", "srcLang") or options.source_language
-        ),
+        source_language=language_tag(_inherited(unit, "source-language", "srcLang"))
+        or language_tag(options.source_language),
+        section=file.get("original") or file.get("id", ""),
+        key=key,
+        context=key,
     )
     unusable = why_unusable(segment, options)
     if _inherited(unit, "translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
@@ -148,9 +229,9 @@ def _entry(part: Part, place: Place, path: Path, options: ReadOptions) -> Entry:
     )
 
 
-def _inherited(element: Element | None, *names: str) -> str | None:
+def _inherited(element: Element | None, *names: str, within: Element | None = None) -> str | None:
     """One of these attributes, from the element or the nearest ancestor that has one."""
-    while element is not None:
+    while element is not None and element is not within:
         for name in names:
             if value := element.get(name):
                 return value

@@ -4,20 +4,16 @@ An XML library would write the user's file again in its own spelling, so the add
 into the original bytes instead.
 """
 
-import codecs
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
-from xml.parsers import expat
+from typing import NamedTuple, cast
 from xml.sax.saxutils import escape, quoteattr
 
-from lxml import etree
-
-from selfqe.data.formats.inline import Element, inline_text, local_name
-from selfqe.data.formats.xliff import Part, Place, parse, parts
+from selfqe.data.formats.inline import Element, local_name
+from selfqe.data.formats.xliff import Part, Place, Xliff
 from selfqe.encoding.markup import MARKUP
 from selfqe.errors import InputError
 from selfqe.segments import Assessment
@@ -26,7 +22,7 @@ ITS = "http://www.w3.org/2005/11/its"
 _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _ANNOTATOR = "localization-quality-rating|urn:selfqe"
 _ADDED = ("annotatorsRef", "locQualityRatingScore", "locQualityIssuesRef")
-_ADDED_ATTRIBUTE = re.compile(rf"""\s[\w.-]+:(?:{"|".join(_ADDED)})=(?:"[^"]*"|'[^']*')""".encode())
+_ADDED_ATTRIBUTE = re.compile(rf"""\s[\w.-]+:(?:{"|".join(_ADDED)})=(?:"[^"]*"|'[^']*')""")
 _RIVALS = ("annotatorsRef", "locQuality")  # how other tools' attributes begin that ours clash with
 _ISSUE_TYPES = {
     "tag": "markup",
@@ -35,82 +31,65 @@ _ISSUE_TYPES = {
     "untranslated": "untranslated",
     "glossary": "terminology",
 }
-_TAG = re.compile(rb"""<(?:[^>"']|"[^"]*+"|'[^']*+')*+>""")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class _Edit(NamedTuple):
     start: int
     end: int
-    text: bytes = b""
-
-
-class _Extent(NamedTuple):
-    """Where an element lies: its start tag is `start:inside`, its end tag `closing:end`."""
-
-    start: int
-    inside: int
-    closing: int
-    end: int
+    text: str = ""
 
 
 def annotate(raw: bytes, assessments: Iterable[Assessment], path: Path) -> bytes:
     """The file with each assessment on its target, in place of what an earlier run added."""
-    root = parse(raw, path)
-    encoding = _encoding(raw, root)
+    xliff = Xliff(raw, path)
     try:
-        text = raw.decode(encoding).encode()
+        document = _Document(raw.decode(xliff.encoding), xliff)
     except (LookupError, UnicodeError):
-        raise InputError(
-            f"{path}: cannot be written back in {encoding}; save it as UTF-8"
-        ) from None
-    document = _Document(text, root)
-    segments = list(parts(root))
+        problem = f"cannot be written back in {xliff.encoding}; save it as UTF-8"
+        raise InputError(f"{path}: {problem}") from None
+    parts = list(xliff.parts())
     for assessment in assessments:
-        place = assessment.segment.origin
-        part = (
-            segments[place.position]
-            if isinstance(place, Place) and place.position < len(segments)
-            else None
+        document.add(assessment, parts[cast(Place, assessment.segment.origin).position])
+    return document.edited().encode(xliff.encoding, "xmlcharrefreplace")
+
+
+def new_xliff(assessments: Iterable[Assessment]) -> Iterator[str]:
+    """An XLIFF 1.2 file, in pieces, with a <file> element for each pair of languages."""
+    units: dict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for number, assessment in enumerate(assessments, 1):
+        segment = assessment.segment
+        attributes, issues = _quality(assessment, "its", f"selfqe-{number}", "#")
+        # Few editors show ITS markup, and all show notes.
+        comments = "\n".join(comment for _, comment, _ in _issues(assessment))
+        note = f'<note from="selfqe">{_escaped(comments)}</note>' if comments else ""
+        codes: dict[tuple[str, int], int] = {}
+        units[segment.source_language or "und", segment.language].append(
+            f'<trans-unit id="{number}" resname={_quoted(str(segment.id))} xml:space="preserve">'
+            f"<source>{_with_codes(segment.source, codes)}</source>"
+            f"<target{attributes}>{_with_codes(segment.translation, codes)}</target>"
+            f"{note}{issues}</trans-unit>\n"
         )
-        if part is None or inline_text(part.target, path) != assessment.segment.translation:
-            raise InputError(f"{path}: segment {assessment.id!r} is no longer as it was scored")
-        document.add(assessment, part)
-    return document.edited().decode().encode(encoding, "xmlcharrefreplace")
-
-
-def new_xliff(assessments: Iterable[Assessment], source_language: str | None) -> Iterator[str]:
-    """An XLIFF 1.2 file, in pieces, for segments that came from another format."""
-    source = _quoted(source_language or "und")
     yield (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2"'
         f' xmlns:its="{ITS}" its:version="2.0">\n'
-        f'<file original="segments" datatype="plaintext" source-language={source}><body>\n'
     )
-    for number, assessment in enumerate(assessments, 1):
-        segment = assessment.segment
-        attributes, issues = _quality(assessment, "its", f"selfqe-{number}", "#")
-        language = f" xml:lang={_quoted(segment.language)}" if segment.language else ""
-        codes: dict[tuple[str, int], int] = {}
-        yield (
-            f'<trans-unit id="{number}" resname={_quoted(str(segment.id))} xml:space="preserve">'
-            f"<source>{_with_codes(segment.source, codes)}</source>"
-            f"<target{language}{attributes}>{_with_codes(segment.translation, codes)}</target>"
-            f"{issues}</trans-unit>\n"
-        )
-    yield "</body></file>\n</xliff>\n"
+    for (source, target), body in units.items() or [(("und", None), [])]:
+        yield f'<file original="segments" datatype="plaintext" source-language={_quoted(source)}'
+        yield f" target-language={_quoted(target)}><body>\n" if target else "><body>\n"
+        yield from (*body, "</body></file>\n")
+    yield "</xliff>\n"
 
 
 class _Document:
-    """The UTF-8 text of a file, and the edits to make to it."""
+    """The text of a file, and the edits to make to it."""
 
-    def __init__(self, text: bytes, root: Element) -> None:
-        self._text, self._root = text, root
-        self._extents = dict(zip(root.iter(etree.Element), _extents(text), strict=True))
+    def __init__(self, text: str, xliff: Xliff) -> None:
+        self._text, self._root, self._extents = text, xliff.root, xliff.extents(text)
         self._edits = [edit for element in self._extents for edit in self._removal(element)]
         self._numbers = count(1)
-        its_is_taken = re.search(rf"""xmlns:its\s*=\s*+(?!["']{ITS}["'])""".encode(), text)
+        its_is_taken = re.search(rf"""xmlns:its\s*=\s*+(?!["']{ITS}["'])""", text)
         self._prefix = "w3its" if its_is_taken else "its"
 
     def add(self, assessment: Assessment, part: Part) -> None:
@@ -132,16 +111,16 @@ class _Document:
         # Each version's schema has its own place for elements of other namespaces.
         self._insert(unit.inside if is_version_2 else unit.closing, issues)
 
-    def edited(self) -> bytes:
-        pieces: list[bytes] = []
+    def edited(self) -> str:
+        pieces: list[str] = []
         done = 0
         for edit in sorted(self._edits, key=lambda edit: (edit.start, edit.end)):
             pieces += self._text[done : edit.start], edit.text
             done = edit.end
-        return b"".join([*pieces, self._text[done:]])
+        return "".join([*pieces, self._text[done:]])
 
     def _insert(self, at: int, text: str) -> None:
-        self._edits.append(_Edit(at, at, text.encode()))
+        self._edits.append(_Edit(at, at, text))
 
     def _declare_its(self) -> None:
         at = self._extents[self._root].inside - 1
@@ -171,43 +150,6 @@ def _is_ours(element: Element) -> bool:
 def _is_rated_by_another(element: Element) -> bool:
     rivals = tuple(f"{{{ITS}}}{name}" for name in _RIVALS)
     return not _is_ours(element) and any(name.startswith(rivals) for name in element.attrib)
-
-
-def _encoding(raw: bytes, root: Element) -> str:
-    """Named with its byte order, so that a byte-order mark is kept as a character."""
-    if raw.startswith((codecs.BOM_UTF16_LE, b"<\0")):
-        return "utf-16-le"
-    if raw.startswith((codecs.BOM_UTF16_BE, b"\0<")):
-        return "utf-16-be"
-    return "utf-8" if raw.startswith(codecs.BOM_UTF8) else root.getroottree().docinfo.encoding
-
-
-def _extents(text: bytes) -> list[_Extent]:
-    """Of every element, in the order of the start tags. Unlike lxml, expat tells byte offsets."""
-    extents: list[_Extent] = []
-    unclosed: list[int] = []
-    parser = expat.ParserCreate("utf-8")
-
-    def tag_end(start: int) -> int:
-        tag = _TAG.match(text, start)
-        assert tag is not None
-        return tag.end()
-
-    def begin(*_: object) -> None:
-        start = parser.CurrentByteIndex
-        inside = tag_end(start)
-        unclosed.append(len(extents))
-        extents.append(_Extent(start, inside, inside, inside))
-
-    def finish(_: str) -> None:
-        index, closing = unclosed.pop(), parser.CurrentByteIndex
-        if not text.endswith(b"/>", 0, extents[index].inside):
-            extents[index] = extents[index]._replace(closing=closing, end=tag_end(closing))
-
-    parser.StartElementHandler, parser.EndElementHandler = begin, finish
-    parser.DefaultHandler = lambda _: None  # with one set, expat leaves entities unexpanded
-    parser.Parse(text, True)
-    return extents
 
 
 def _quality(assessment: Assessment, its: str, name: str, fragment: str) -> tuple[str, str]:

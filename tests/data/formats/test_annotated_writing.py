@@ -149,10 +149,45 @@ def test_scoring_again_replaces_our_marks_and_keeps_those_of_others(save, read, 
     assert (("é<é>", "9") in ratings(again)) == (content == RATED)
 
 
-def test_xliff_that_changed_while_it_was_scored_is_refused(save, read, tmp_path):
+def test_xliff_is_written_back_as_it_was_when_it_was_read(save, read, tmp_path):
     segments = read(save("in.xlf", VERSION_2))
-    with pytest.raises(InputError, match="no longer as it was scored"):
-        write(segments, tmp_path / "out.xlf", save("in.xlf", VERSION_2.replace(">b<", ">c<")))
+    out = write(segments, tmp_path / "out.xlf", save("in.xlf", VERSION_2.replace(">b<", ">c<")))
+    assert ratings(out) == [("b", "25.00")]
+
+
+def test_markup_in_a_doctype_or_an_instruction_shifts_no_mark(save, read, tmp_path):
+    prolog = """<!DOCTYPE x [<!-- it's <a> --><!ENTITY e "<b>]>"><?p <c>?>]><?q <d/>?>"""
+    original = save("in.xlf", prolog + VERSION_2)
+    assert ratings(write(read(original), tmp_path / "out.xlf", original)) == [("b", "25.00")]
+
+
+def test_a_new_xliff_names_its_languages_and_has_notes(tmp_path, read):
+    segments = [Segment("a", "b", language=tag, source_language="en") for tag in ("de", "fr", "de")]
+    out = write(segments, tmp_path / "out.xlf")
+    files = etree.fromstring(out.read_bytes())
+    assert [(f.get("source-language"), f.get("target-language"), len(f[0])) for f in files] == [
+        ("en", "de", 2),
+        ("en", "fr", 1),
+    ]
+    assert files.findtext(".//{*}note").startswith('the number "5" is missing')
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.csv", "out.xlsx"])
+@pytest.mark.parametrize(
+    "text", ["- a", " =b", "'=' c", "''+d", "'-5", "-5", "'e'", '"f"', "g\n\th", "i\tj", "_x000D_"]
+)
+def test_our_own_tables_give_back_their_texts(tmp_path, texts, name, text):
+    out = write([Segment("s", text, 1), Segment("s", "t", 2)], tmp_path / name)
+    assert texts(out) == [(1, "s", text), (2, "s", "t")]
+
+
+def test_an_unscored_segment_has_no_score_and_hides_no_column(tmp_path):
+    results = [Assessment(Segment("a", "b"), None), *assessed([Segment("c", "d")])]
+    for name in "out.tsv", "out.xlf":
+        write_annotated(results, tmp_path / name, None, ReadOptions())
+    rows = [row[3:5] for row in rows_of(tmp_path / "out.tsv")]
+    assert rows == [["score", "hter"], ["", ""], ["0.25", "0.75"]]
+    assert ratings(tmp_path / "out.xlf") == [("d", "25.00")]
 
 
 def test_other_formats_become_a_new_xliff(tmp_path, read):
@@ -163,7 +198,7 @@ def test_other_formats_become_a_new_xliff(tmp_path, read):
     assert ratings(out) == [("%s & b", "25.00")]
 
 
-def test_a_folder_becomes_one_table_or_a_folder(save, read, tmp_path):
+def test_a_folder_becomes_one_table(save, read, tmp_path):
     save("in/a.csv", "src,mt,note\na,b,c\n")
     save("in/b.jsonl", '{"src": "d", "mt": "e"}')
     folder = save("in/c.xlf", VERSION_2).parent
@@ -171,9 +206,6 @@ def test_a_folder_becomes_one_table_or_a_folder(save, read, tmp_path):
     assert header[:5] == ["file", "id", "source", "translation", "note"]
     assert [row[2:5] for row in rows[:2]] == [["a", "b", "c"], ["d", "e", ""]]
     assert [row[0] for row in rows] == ["a.csv", "b.jsonl", "c.xlf"]
-    out = write(read(folder), tmp_path / "out", folder)
-    assert sorted(path.name for path in out.iterdir()) == ["a.csv", "b.jsonl.tsv", "c.xlf"]
-    assert ratings(out / "c.xlf") == [("b", "25.00")]
 
 
 @pytest.mark.parametrize("in_folder", [False, True])
@@ -186,7 +218,7 @@ def test_rows_of_several_sheets_say_which_they_came_from(read, tmp_path, in_fold
     (tmp_path / "in").mkdir()
     book.save(tmp_path / "in/a.xlsx")
     name = "" if in_folder else "a.xlsx"
-    write(read(tmp_path / "in" / name), tmp_path / "out" / name, tmp_path / "in" / name)
+    write(read(tmp_path / "in" / name), tmp_path / "out/a.xlsx", tmp_path / "in/a.xlsx")
     rows = [row[:2] for row in rows_of(tmp_path / "out/a.xlsx")]
     assert rows == [["sheet", "doc"], ["Menus", "d"], ["Help", "d"]]
 

@@ -20,6 +20,7 @@ def tu(head="<tu>", **texts):
 def xliff(*units):
     return (
         '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:mq="MQXliff"'
+        ' xmlns:m="http://www.memsource.com/mxlf/2.0"'
         ' xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0">'
         f'<file original="app" target-language="de"><body>{"".join(units)}</body></file></xliff>'
     )
@@ -121,6 +122,8 @@ def test_damaged_files_are_named(save, read, name, content, message):
         (unit('mq:status="ManuallyConfirmed" mq:locked="locked"'), None, "locked"),
         (f'<group translate="no">{unit()}</group>', "untranslatable", "untranslatable"),
         ('<group translate="no">' + unit('translate="yes"') + "</group>", None, None),
+        (unit('m:confirmed="0" m:locked="false"'), "unconfirmed", None),
+        (unit('m:confirmed="2" m:locked="true"'), None, "locked"),
         (unit(target=" "), "untranslated", "untranslated"),
         (unit(on_target='state="new"', target="a"), "untranslated", "untranslated"),
     ],
@@ -151,6 +154,29 @@ def test_xliff_segments_pair_by_mid_and_have_their_own_status(save, texts, skipp
     assert texts(path, target_language="fr") == []
 
 
+@pytest.mark.parametrize(
+    ("between", "translations"),
+    [
+        (" – ", ["eins", "zwei"]),
+        (' <ph id="1">br</ph>', ["eins", "zwei"]),
+        (" oder ", ["eins oder zwei"]),
+        (" 7 ", ["eins 7 zwei"]),
+        ('<mrk mtype="seg" mid="9"> und </mrk>', ["eins und zwei"]),
+    ],
+)
+def test_text_outside_the_segments_makes_the_unit_one(save, read, between, translations):
+    pair = '<mrk mtype="seg" mid="1">{}</mrk>{}<mrk mtype="seg" mid="2">{}</mrk>'.format
+    content = f"""<trans-unit id="u"><source>one – two</source>
+      <seg-source>{pair("one", " – ", "two")}</seg-source>
+      <target>{pair("eins", between, "zwei")}</target></trans-unit>"""
+    assert [each.translation for each in read(save("a.xlf", xliff(content)))] == translations
+
+
+def test_phrases_inline_codes_are_not_words(save, read):
+    (segment,) = read(save("a.mxliff", xliff(unit(target="{1>Ja&lt;1}{2} {b>so&lt;b}"))))
+    assert split_words(segment.translation) == ["Ja", "so"]
+
+
 def test_xliff_2(save, read):
     path = save(
         "a.xliff",
@@ -161,11 +187,14 @@ def test_xliff_2(save, read):
           id="2"/><ec startRef="2"/></target></segment>
         <ignorable><source> </source><target> </target></ignorable>
         <segment state="initial"><source>c</source><target>d</target></segment>
+        <segment state="initial"><source>e</source><target>e</target></segment>
+        <ignorable><source> </source><target>more</target></ignorable>
         </unit></file></xliff>""",
     )
     assert [(s.id, s.translation, s.language) for s in read(path)] == [
         ("u:s", '<g id="1">b</g>\x1b<sc id="2"/><ec id="2"/>', "de-CH"),
         ("u:2", "d", "de-CH"),
+        ("u:ignorable-2", "more", "de-CH"),
     ]
     assert [s.id for s in read(path, training=True)] == ["u:s"]
 
@@ -200,3 +229,30 @@ def test_po_plural_forms_get_the_source_that_they_translate(save, texts, rule, s
     assert texts(save("a.po", content, "latin-1")) == [
         (f"1[{form}]", source, f"é{form}") for form, source in enumerate(sources)
     ]
+
+
+@pytest.mark.parametrize(
+    ("messages", "charset", "translation"),
+    [
+        ('#note\n#msgid "old"\nmsgid "a"\nmsgstr "b"', "UTF-8", "b"),
+        ('msgid"a"msgstr "b" "c" # why\n', "UTF-8", "bc"),
+        ('domain "d"\nmsgid\n"a"\n\n  msgstr\n\t"b\\\nc"', "UTF-8", "bc"),
+        ('#| msgid "x"\n#|\n#~|\n#~\nmsgid "a"\r\nmsgstr "#\\\\n\\a"\r\n', "UTF-8", "#\\n\a"),
+        ('#, fuzzy\n#~ msgid "x"\n#~ msgstr "y"\nmsgid "a"\nmsgstr "b"', "UTF-8", "b"),
+        ('msgid "x"\nmsgid_plural "a"\nmsgstr [ 0 ] "b"', "UTF-8", "b"),
+        ('msgid "a"\nmsgstr "\\303" "\\251\\x41"', "UTF-8", "éA"),
+        ('msgid "a"\nmsgstr "表n表"', "Shift_JIS", "表n表"),
+    ],
+)
+def test_what_gettext_accepts_is_read(save, read, messages, charset, translation):
+    content = po("nplurals=1; plural=0;", messages, charset).encode(charset)
+    (segment,) = read(save("a.po", b"# \xff\n" + content), training=True)
+    assert (segment.source, segment.translation) == ("a", translation)
+
+
+@pytest.mark.parametrize(
+    "messages", ['msgid "a"', 'msgid "a"\nmsgid "b"\nmsgstr "c"', 'msgstr "c"']
+)
+def test_a_po_message_that_lacks_a_part_is_refused(save, read, messages):
+    with pytest.raises(InputError, match="not valid PO"):
+        read(save("a.po", po("", messages)))

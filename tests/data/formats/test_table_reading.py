@@ -7,6 +7,7 @@ import tarfile
 import threading
 import zipfile
 from collections import Counter
+from datetime import date
 
 import openpyxl
 import pytest
@@ -43,38 +44,66 @@ def test_a_table_reads_the_same_however_it_was_saved(save, texts, content, encod
     assert texts(save("a.CSV", content, encoding)) == EXPECTED
 
 
-@pytest.mark.parametrize("word", ["é", "año", "não", "è già", "Ørsted", "€5", "l’œuvre", "Ü"])
-def test_short_windows_1252_is_read_and_announced(save, texts, caplog, word):
-    assert texts(save("a.csv", f"src,mt\nx,{word}\n", "cp1252")) == [(1, "x", word)]
-    assert "Windows-1252" in caplog.text
-
-
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
         ("Otevřete nové okno a uložte změny.", "cp1250"),
-        ("Előbb töltse be a fájlt.", "cp1250"),
-        ("Usuń plik i zamknij tę stronę.", "cp1250"),
-        ("Ștergeți fișierul în siguranță.", "iso8859-16"),
+        ("Usuń plik i zamknij tę stronę. Wystąpił błąd.", "cp1250"),
         ("Dosyayı aç ve değiştir.", "cp1254"),
+        ("Ouvrez la fenêtre à côté.", "cp1252"),
+        ("Откройте новое окно и сохраните файл.", "cp1251"),
+        ("新しいウィンドウでファイルを開きます。", "cp932"),
     ],
 )
-def test_a_code_page_that_passes_for_windows_1252_is_refused(save, read, text, encoding):
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        read(save("a.csv", f"src,mt\nOpen the file.,{text}\n", encoding))
+def test_a_code_page_is_detected_and_announced(save, texts, monkeypatch, text, encoding):
+    monkeypatch.setattr("selfqe.data.lines.notify", (said := []).append)
+    assert texts(save("a.csv", f"src,mt\nOpen it.,{text}\n", encoding)) == [(1, "Open it.", text)]
+    assert text.encode(encoding).decode(re.search(r"read as (\S+);", said[0])[1]) == text
 
 
-def test_two_western_languages_in_windows_1252_are_read(save, texts):
-    pair = "Ouvrez la fenêtre à côté (5 m²).", "Öffnen Sie das größere Fenster."
-    assert texts(save("a.csv", "src,mt\n" + ",".join(pair), "cp1252")) == [(1, *pair)]
+def test_utf_8_is_found_however_late_its_first_accent_comes(save, texts):
+    path = save("a.tsv", "src\tmt\n" + f"{'a' * 1000}\tb\n" * 300 + "a\tÜ\n")
+    assert texts(path)[-1] == (301, "a", "Ü")
 
 
-def test_other_encodings_are_refused_rather_than_garbled(save, read):
-    russian = "src,mt\nSave the file.,Сохраните файл.\nOpen the window.,Откройте новое окно.\n"
-    with pytest.raises(InputError, match="save it as UTF-8"):
-        read(save("a.csv", russian, "cp1251"))
-    with pytest.raises(InputError, match="line 4: not UTF-8"):
-        read(save("a.csv", CLEAN.encode() + b"x,\xe9\n"))
+def test_a_named_encoding_is_used(save, texts):
+    path = save("a.csv", "src,mt\nx,Ș\n", "iso8859-16")
+    assert texts(path, encoding="iso8859-16") == [(1, "x", "Ș")]
+    for name, message in ("utf-8", "line 2: not utf-8"), ("hex", "no encoding is called 'hex'"):
+        with pytest.raises(InputError, match=message):
+            texts(path, encoding=name)
+
+
+def test_stray_quotes_do_not_join_rows_that_leave_off_their_last_cell(save, texts):
+    rows = [('"Stay.', "Bleib.", "opens"), ("Sit.", "Sitz."), ('Eat."', "Iss.", "closes")]
+    content = "src\tmt\tnote\n" + "".join("\t".join(row) + "\n" for row in rows)
+    assert [row[1:] for row in texts(save("a.tsv", content))] == [row[:2] for row in rows]
+    with pytest.raises(InputError, match="line 2: a quote joins this row to line 4"):
+        texts(save("a.csv", content.replace("\t", ",")))
+
+
+PLAIN_CELLS = st.from_regex(r'"?x[a ,"]{0,3}y"?', fullmatch=True)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.lists(PLAIN_CELLS, min_size=2, max_size=3), max_size=5))
+def test_no_quotes_merge_the_rows_of_a_plain_tsv(tmp_path_factory, rows):
+    path = tmp_path_factory.getbasetemp() / "plain.tsv"
+    path.write_text(
+        "\n".join(map("\t".join, [["id", "src", "mt", "note"], *(["1", *r] for r in rows)]))
+    )
+    try:
+        segments = list(read_segments(path, ReadOptions(), training=True, skipped=Counter()))
+    except InputError as error:
+        assert "a quote joins this row" in str(error)
+    else:
+        assert len(segments) == len(rows)
+
+
+def test_an_apostrophe_in_someone_elses_table_is_text(save, texts):
+    assert texts(save("a.tsv", "src\tmt\n'=' wanted\t'-' fehlt\n")) == [
+        (1, "'=' wanted", "'-' fehlt")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +158,7 @@ def test_what_a_spreadsheet_quoted_is_read_back_or_refused(tmp_path_factory, row
         ('src,mt\n"Yes, please\n', "line 2: a stray quote"),
         (f"src,mt\na,b\na,{'x' * (MAX_CHARACTERS + 1)}\n", "line 3: over the limit"),
         (f'src,mt\na,"{"x, " * MAX_CHARACTERS}"\n', "line 2: .* over the limit"),
-        ("PK\3\4", "a workbook"),
+        (b"PK\3\4\0\0\xff", "a workbook"),
     ],
     ids=lambda value: value[:20],
 )
@@ -195,6 +224,30 @@ def test_workbook(tmp_path, read, skipped):
     assert skipped == {"sheet without the columns": 1, "row above the header": 1}
 
 
+def test_hidden_sheets_and_typed_cells_are_counted_and_left_out(tmp_path, texts, skipped):
+    book = openpyxl.Workbook()
+    book.active.append(["src", "mt"])
+    typed = (0.5, "0%"), (date(2031, 5, 4), "d.m.yy"), (42, "0000"), (True, "General")
+    for line, (value, shown) in enumerate([*typed, (42, "General")], 2):
+        book.active.append(["a", value])
+        book.active.cell(line, 2).number_format = shown
+    for state in "hidden", "veryHidden":
+        book.copy_worksheet(book.active).sheet_state = state
+    book.save(tmp_path / "a.xlsx")
+    assert texts(tmp_path / "a.xlsx") == [(5, "a", "42")]
+    assert skipped == {"hidden sheet": 2, "number or date in place of text": 4}
+
+
+@pytest.mark.parametrize("far", ["XFD1", "XFD2"])
+def test_a_far_cell_widens_no_other_row(tmp_path, read, far):
+    book = openpyxl.Workbook()
+    for row in ["src", "mt"], ["a", "b"], ["c", "d"]:
+        book.active.append(row)
+    book.active[far] = "stray"
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx")[1].origin.cells == {0: "c", 1: "d"}
+
+
 def test_a_formula_gives_its_stored_result_and_a_wrong_size_drops_no_row(tmp_path, texts):
     book = openpyxl.Workbook()
     for row in [["src", "mt"], ["a", "=ONE"], ["b", "=TWO"], ["c", "=THREE"]]:
@@ -240,7 +293,8 @@ def test_a_named_pipe(tmp_path, texts):
     assert texts(pipe, format="csv") == EXPECTED
 
 
-def test_a_folder(save, tmp_path, read, skipped):
+def test_a_folder(save, tmp_path, read, skipped, monkeypatch):
+    monkeypatch.setattr("selfqe.data.formats.reading.notify", (said := []).append)
     save("b/c.jsonl", '{"src": "a", "mt": "b"}')
     save("a.csv", CLEAN)
     for name in ("~$a.xlsx", "._a.csv", "notes.txt"):
@@ -251,6 +305,7 @@ def test_a_folder(save, tmp_path, read, skipped):
         ("b/c.jsonl:1", "b/c.jsonl"),
     ]
     assert skipped == {"file of another format": 1}
+    assert said[0].endswith("format: notes.txt")
 
 
 @pytest.mark.data
