@@ -2,20 +2,23 @@
 
 import argparse
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from filelock import FileLock
 from tabulate import tabulate
 
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.data.corpus import by_reason
-from selfqe.data.custom import with_post_edits, with_reviewed
+from selfqe.data.custom import with_post_edits
 from selfqe.data.formats.reading import has_format
 from selfqe.data.labels import in_range, with_labels
-from selfqe.errors import ConfigError, InputError
+from selfqe.data.pairing import with_reviewed
+from selfqe.errors import ConfigError, InputError, ModelError, printable
 from selfqe.progress import progress
 from selfqe.scales import SCALES
 from selfqe.segments import Labels, Segment
@@ -35,10 +38,10 @@ def run(arguments: Sequence[str]) -> None:
     source.check()
     _check_destination(flags)
     model = load_model(flags)
-    segments = _labelled(source, model.scorer.features, flags)
+    segments = _labelled(source, model, flags)
     scored = list(progress(model.predict(segments), "Scoring", total=len(segments)))
-    report = [*_calibrate_segments(model, scored, flags), *_calibrate_tags(model, scored, flags)]
-    _save(model, flags.output)
+    with _saving(model, flags.output):
+        report = _calibrate_segments(model, scored, flags) + _calibrate_tags(model, scored, flags)
     print("\n".join(report))
 
 
@@ -98,8 +101,8 @@ def _check_destination(flags: argparse.Namespace) -> None:
         )
 
 
-def _labelled(source: Input, features: Sequence[str], flags: argparse.Namespace) -> list[Segment]:
-    segments: Iterable[Segment] = source.segments(features)
+def _labelled(source: Input, model: "Model", flags: argparse.Namespace) -> list[Segment]:
+    segments: Iterable[Segment] = source.segments(model.scorer.features)
     scale = SCALES[flags.scale]
     if flags.label_column:
         segments = in_range(segments, flags.input, scale)
@@ -110,7 +113,12 @@ def _labelled(source: Input, features: Sequence[str], flags: argparse.Namespace)
         segments = with_reviewed(segments, flags.post_edits, options, source.skipped)
     elif flags.post_edits:
         segments = with_post_edits(segments, flags.post_edits)
-    labelled = [_with_tags(segment, flags.post_edits or flags.input) for segment in segments]
+    labelled = []
+    for segment in segments:
+        if model.why_unreadable(segment):
+            source.skipped["unreadable for this model"] += 1
+        else:
+            labelled.append(_with_tags(segment, flags.post_edits or flags.input))
     if skipped := by_reason(source.skipped):
         log.info("Left out: %s.", skipped)
     if not labelled:
@@ -163,8 +171,8 @@ def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace)
     new = {key: each.threshold for key, each in chosen.items()}
     model.thresholds = updated(model.thresholds, new, scored)
     lines = [
-        f"{key}: BAD at {threshold:.4g} or less; {precision:.0%} of those are wrong, and "
-        f"{recall:.0%} of the wrong are caught"
+        f"{printable(key)}: BAD at {threshold:.4g} or less; {precision:.0%} of those are wrong, "
+        f"and {recall:.0%} of the wrong are caught"
         for key, (threshold, precision, recall) in chosen.items()
     ]
     if "words" in chosen and (alarms := false_alarms(scored, model.thresholds)) is not None:
@@ -175,11 +183,22 @@ def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace)
     return lines
 
 
-def _save(model: "Model", copy: Path | None) -> None:
+@contextmanager
+def _saving(model: "Model", copy: Path | None) -> Iterator[None]:
+    """Save the thresholds that the block sets, beside any that another run has saved meanwhile."""
     from selfqe.scoring.card import write_description
+    from selfqe.scoring.manifest import Manifest
 
+    folder = copy or model.folders[0]
     if copy:
+        yield
         model.save(copy)
     else:
-        write_description(model.folders[0], model.manifest)
-    log.info("Saved for scoring %r in %s", model.scorer.key, copy or model.folders[0])
+        with FileLock(folder / ".calibrate.lock"):
+            saved = Manifest.read(folder)
+            if saved.origin != model.manifest.origin:
+                raise ModelError(f"{folder} was replaced meanwhile; calibrate it again")
+            model.manifest = saved
+            yield
+            write_description(folder, saved)
+    log.info("Saved for scoring %r in %s", model.scorer.key, folder)

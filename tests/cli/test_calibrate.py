@@ -7,6 +7,8 @@ from xml.sax.saxutils import escape
 import pytest
 from support import SAMPLE
 
+from selfqe.cli.options import load_model
+
 PLAIN = ("-s", SAMPLE / "dev.src", "-t", SAMPLE / "dev.mt")
 POST_EDITS = ("-p", SAMPLE / "dev.pe")
 
@@ -91,6 +93,20 @@ def test_other_scoring_settings_get_thresholds_of_their_own(calibrate, selfqe):
     assert tags() == {None}
     calibrate(*PLAIN, *POST_EDITS, *plan)
     assert None not in tags() and thresholds()["fast"] == before["fast"]
+
+
+def test_thresholds_that_another_run_saved_meanwhile_are_kept(calibrate, monkeypatch):
+    def load_and_be_overtaken(flags):
+        monkeypatch.setattr("selfqe.cli.calibrate.load_model", load_model)
+        model = load_model(flags)
+        assert calibrate(*PLAIN, *POST_EDITS, "--passes=2", "--masked=1").status == 0
+        assert calibrate(*PLAIN, *POST_EDITS, "--target-language=de").status == 0
+        return model
+
+    monkeypatch.setattr("selfqe.cli.calibrate.load_model", load_and_be_overtaken)
+    assert calibrate(*PLAIN, *POST_EDITS, "--target-language=fr").status == 0
+    assert {"words:de", "words:fr"} <= thresholds()["fast"].keys()
+    assert sum("segment" in each for each in thresholds().values()) == 2
 
 
 def test_an_ensemble_or_a_plain_model_is_saved_in_a_new_folder(selfqe, masked_lm, tiny_bert):
