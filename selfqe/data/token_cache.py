@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus, by_reason, hash_bytes, source_hash
 from selfqe.data.stored import Ragged, RaggedWriter, store_segments, stored_segments
-from selfqe.encoding.pieces import Pair, PairEncoder
+from selfqe.encoding.pieces import Pair, PairEncoder, piece_ids
 from selfqe.errors import InputError
 from selfqe.files import fingerprint, read_json, write_json
 from selfqe.progress import progress
@@ -22,6 +22,7 @@ from selfqe.segments import Labels, Segment
 
 _VERSION = 3  # raise it with any change to reading, cleaning, words, pieces or these files
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 500
+_ROWS_AT_ONCE = 20_000
 _LABELS = ("sentence", "words", "gaps", "source", "iob")
 
 
@@ -62,6 +63,17 @@ class TokenCache:
     @property
     def mean_pieces(self) -> float:
         return sum(len(side.values) for side in self._sides) / (len(self._sides[0].bounds) - 1)
+
+    def piece_counts(self, side: str) -> NDArray:
+        """How often each piece id occurs in the "translation" or the "source" of the rows."""
+        pieces = self._sides[Pair._fields.index(side)]
+        counts = np.zeros(0, np.int64)
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            ids = np.concatenate([pieces[row] for row in self.rows[start : start + _ROWS_AT_ONCE]])
+            more = np.bincount(piece_ids(ids), minlength=len(counts))
+            more[: len(counts)] += counts
+            counts = more
+        return counts
 
     def held_out(self) -> list[Segment]:
         return list(stored_segments(self.folder / "held_out.jsonl"))

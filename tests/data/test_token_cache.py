@@ -2,11 +2,13 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from selfqe.data.corpus import Corpus, join, source_hash
 from selfqe.data.custom import Files
 from selfqe.data.token_cache import Cleaning, TokenCache
+from selfqe.encoding.pieces import piece_ids
 from selfqe.errors import InputError
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.segments import Labels, Segment
@@ -103,3 +105,20 @@ def test_reading_joined_parts_again_does_not_count_twice(tmp_path):
     corpus = join(Files(path=[str(tmp_path / "a.csv")] * 2).corpora(training=True))
     assert len([*corpus.read(), *corpus.read()]) == 4
     assert corpus.skipped == {"row above the header": 2}
+
+
+def test_pieces_are_counted_over_the_rows_that_are_trained_on(cached, encoder, monkeypatch):
+    monkeypatch.setattr("selfqe.data.token_cache._ROWS_AT_ONCE", 1)
+    segments = [Segment("a", "b b"), Segment("a", "z b"), Segment("a", "c")]
+    ids = np.concatenate([piece_ids(encoder.encode(each).translation) for each in segments])
+    counts = cached([*segments, segments[0]]).piece_counts("translation")
+    assert counts.tolist() == np.bincount(ids).tolist()
+
+
+@pytest.mark.parametrize("name", ["source.pieces", "rows.npy", "translation.npy", "dropped.json"])
+def test_a_cache_that_was_cut_short_is_made_again(cached, name):
+    segments = [Segment(f"a {n}", name) for n in range(9)]
+    path = cached(segments).folder / name
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+    assert len(cached(segments)) == 9 and path.read_bytes() == whole
