@@ -79,6 +79,7 @@ def _splits(job: JobRecord) -> dict[str, "Split"]:
     from selfqe.jobs.inputs import load_benchmark
     from selfqe.jobs.settings import Benchmark
     from selfqe.labelling.features import TranslatorChoice
+    from selfqe.reports.outcomes import stored_outcome
 
     benchmark = job.record["config"]["benchmark"]
     if benchmark["sets"] is None:  # it took the sets that its model was selected on
@@ -86,6 +87,12 @@ def _splits(job: JobRecord) -> dict[str, "Split"]:
         benchmark = benchmark | {"sets": [name for name in names if name in NAMED_SETS]}
     if not (splits := load_benchmark(Benchmark(**benchmark), (), TranslatorChoice())):
         raise InputError(f"{job.folder} has no benchmark, which floors and other systems need")
+    for name, split in splits.items():
+        labels = [each.labels.sentence for each in split.segments if each.labels]
+        if stored_outcome(job.folder, name).gold_scores not in ([], labels):
+            raise InputError(
+                f"the labels of {split.corpus.name} have changed since {job.folder} ran"
+            )
     return splits
 
 

@@ -17,7 +17,7 @@ def outcomes_over_seeds(
 ) -> list[Outcome]:
     """Of one job, or of each finished seed of the one setting of a sweep that is `wanted`."""
     if not wanted and not any(folder.glob("*/job.json")):
-        return [_stored(folder, split)]
+        return [stored_outcome(folder, split)]
     sweep = read_sweep(folder).where(wanted)
     if sweep.keys:
         raise InputError(
@@ -27,10 +27,10 @@ def outcomes_over_seeds(
     finished = [job for job in sweep.jobs if job.finished]
     for note in [*sweep.unfinished_notes(), *sweep.code_notes()]:
         log.warning("%s", note)
-    return [_stored(job.folder, split) for job in finished or sweep.jobs]
+    return [stored_outcome(job.folder, split) for job in finished or sweep.jobs]
 
 
-def _stored(folder: Path, split: str) -> Outcome:
+def stored_outcome(folder: Path, split: str) -> Outcome:
     with reading(folder / "predictions" / f"{split}.outcome.json") as path:
         if not path.is_file():
             raise InputError(
