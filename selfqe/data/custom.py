@@ -88,10 +88,16 @@ class Files:
                 segments = read_segments(paths["path"], options, training=training, skipped=skipped)
                 segments = in_range(segments, paths["path"], SCALES[self.scale])
             else:
-                languages = map(language_tag, (options.target_language, options.source_language))
-                segments = read_pairs(paths["source"], paths["target"], pretokenized, *languages)
+                segments = read_pairs(
+                    paths["source"],
+                    paths["target"],
+                    pretokenized,
+                    language_tag(options.target_language),
+                    language_tag(options.source_language),
+                    options.encoding,
+                )
             if "post_edit" in paths:
-                segments = with_post_edits(segments, paths["post_edit"])
+                segments = with_post_edits(segments, paths["post_edit"], options.encoding)
             if "log_probs" in paths:
                 segments = with_log_probs(segments, paths["log_probs"])
             return with_labels(segments, labels, SCALES[self.scale]) if labels else segments
@@ -123,26 +129,12 @@ def _described(options: ReadOptions) -> dict[str, object]:
     }
 
 
-def with_post_edits(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:
-    for segment, row in zip_with_files(segments, {"post_edit": (path, read_lines(path))}):
-        yield replace(segment, **row)
-
-
-def with_reviewed(
-    segments: Iterable[Segment], path: Path, options: ReadOptions, skipped: Counter[str]
+def with_post_edits(
+    segments: Iterable[Segment], path: Path, encoding: str | None = None
 ) -> Iterator[Segment]:
-    """Take post-edits from the reviewed copy of a file or folder, where they are confirmed."""
-
-    def key(segment: Segment) -> tuple[object, ...]:
-        return segment.id, segment.source, segment.language
-
-    reviewed = read_segments(path, options, training=True, skipped=Counter())
-    post_edits = {key(segment): segment.translation for segment in reviewed}
-    for segment in segments:
-        if key(segment) in post_edits:
-            yield replace(segment, post_edit=post_edits[key(segment)])
-        else:
-            skipped[f"missing or unconfirmed in {path}"] += 1
+    lines = read_lines(path, encoding=encoding)
+    for segment, row in zip_with_files(segments, {"post_edit": (path, lines)}):
+        yield replace(segment, **row)
 
 
 def with_log_probs(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:

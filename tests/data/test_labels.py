@@ -1,6 +1,7 @@
 import pytest
 
 from selfqe.data.custom import Files
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.labels import zip_with_files
 from selfqe.errors import ConfigError, InputError
 from selfqe.segments import Labels, Segment
@@ -78,3 +79,12 @@ def test_files_that_make_no_corpus_are_refused(files, problem):
 def test_a_segment_without_log_probabilities_is_named(read):
     with pytest.raises(InputError, match="no log-probabilities for segment 2"):
         read(log_probs="-1\n\n")
+
+
+def test_plain_text_and_its_post_edits_are_read_in_the_given_encoding(tmp_path):
+    (tmp_path / "a").write_text("číslo\n", "cp1250")
+    paths = dict.fromkeys(("source", "target", "post_edit"), str(tmp_path / "a"))
+    (segment,) = (
+        Files(**paths, read=ReadOptions(encoding="cp1250")).corpora(training=True)[0].read()
+    )
+    assert (segment.source, segment.translation, segment.post_edit) == ("číslo",) * 3
