@@ -28,8 +28,9 @@ def masked_batch(encoder, segments=SEGMENTS, fill=False):
 
 def loss_and_gradients(model, batch, autocast=None):
     model.zero_grad()
-    with torch.autocast(model.device.type, autocast, enabled=autocast is not None):
-        loss = model(to_device(batch, model.device)).sum() / (batch.labels >= 0).sum()
+    device = next(model.parameters()).device
+    with torch.autocast(device.type, autocast, enabled=autocast is not None):
+        loss = model(to_device(batch, device)).sum() / (batch.labels >= 0).sum()
     loss.backward()
     gradients = [each.grad.flatten().cpu() for each in model.parameters() if each.requires_grad]
     return loss.item(), torch.cat(gradients)

@@ -121,7 +121,7 @@ def _tokens(ids: NDArray, types: NDArray, lengths: NDArray, layout: Layout, fill
     return Tokens(
         ids=torch.from_numpy(ids).long(),
         types=torch.from_numpy(types).long(),
-        positions=torch.from_numpy(positions + layout.first_position),
+        positions=torch.from_numpy(positions % layout.max_tokens + layout.first_position),
         boundaries=torch.from_numpy(boundaries).int(),
         runs=tuple((len(list(run)), size) for size, run in groupby(lengths.tolist()) if size),
     )

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 from selfqe.encoding.packing import pack
+from selfqe.errors import ModelError
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import HeadsConfig, Standardiser
@@ -57,6 +58,48 @@ def test_unknown_labels_add_no_loss_and_bad_tags_are_weighted(tiny_bert):
     losses = estimator_of(tiny_bert).losses(outputs, labels, torch.tensor([2, 1]), 3.0)
     assert losses["words"].item() == pytest.approx((1 + 3) * math.log(2))
     assert losses["sentence"].item() == pytest.approx(0.25)
+
+
+def test_a_row_without_word_labels_adds_nothing_to_the_iob_loss(tiny_bert, packed):
+    model = estimator_of(tiny_bert, "iob")
+
+    def loss(segments, tags):
+        batch = packed(segments)
+        outputs = {"iob": model(batch, FEATURES[: len(segments)])["iob"]}
+        return model.losses(outputs, {"iob": torch.tensor(tags)}, batch.translation.counts, 1)[
+            "iob"
+        ]
+
+    torch.testing.assert_close(loss(SEGMENTS, [0, 1, math.nan]), loss(SEGMENTS[:1], [0.0, 1.0]))
+    assert loss(SEGMENTS, [math.nan] * 3) == 0 < loss(SEGMENTS, [0.0] * 3)
+
+
+class MaxPooling(torch.nn.Module):
+    def __init__(self, width, features):
+        super().__init__()
+        self.output = torch.nn.Linear(width + features, 1)
+
+    def forward(self, vectors, mask, features):
+        pooled = vectors.masked_fill(~mask[..., None], -torch.inf).amax(dim=1)
+        return self.output(torch.cat([pooled, features], dim=1)).squeeze(1)
+
+
+def test_a_sentence_head_of_ones_own_is_saved_and_needs_its_class_again(
+    tiny_bert, packed, tmp_path
+):
+    config = HeadsConfig(["sentence", "words"], "hter", ["tp"])
+    model = Estimator.on_encoder(tiny_bert, config, sentence_head=MaxPooling).eval()
+    model.heads.start_at({"words": 0.1})
+    scores = model(packed(fill=True), FEATURES)["sentence"]
+    for index, segment in enumerate(SEGMENTS):
+        pooled = model.encode(packed([segment]).tokens).amax(dim=0)
+        expected = model.heads.sentence.output(torch.cat([pooled, FEATURES[index]]))
+        torch.testing.assert_close(scores[index], expected[0])
+    model.save(tmp_path)
+    loaded = Estimator.load(tmp_path, model.config, torch.float32, MaxPooling).eval()
+    torch.testing.assert_close(loaded(packed(), FEATURES)["sentence"], scores)
+    with pytest.raises(ModelError, match="sentence_head=MyHead"):
+        Estimator.load(tmp_path, model.config, torch.float32)
 
 
 @pytest.mark.parametrize("frozen", [False, True])
