@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _CHARSET = re.compile(rb"(?m)^[^#\n]*?charset=(?!CHARSET)([\w.:-]+)")
+_FUZZY = re.compile(r"(?:#~\s*)?#[,!](?:.*[\s,])?fuzzy(?![^\s,])")
 _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
 
@@ -73,15 +74,16 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
 
 def _messages(text: str, path: Path) -> list[_Message]:
     """An obsolete message has no strings."""
-    text = re.sub(r"\\\n", "", re.sub(r"\r\n?", "\n", text))  # a backslash joins two lines
+    # A backslash joins two lines. Only old Macs end one with CR alone.
+    text = text.replace("\\\n", "") if "\n" in text else text.replace("\r", "\n")
     messages: list[_Message] = []
     pieces: list[str] | None = None
     line, done, fuzzy = 1, 0, False
     for token in _TOKEN.finditer(text):
         line += text.count("\n", done, done := token.start())
         if comment := token["comment"]:
-            fuzzy |= comment.startswith(("#,", "#!")) and "fuzzy" in re.split(r"[\s,!]+", comment)
-            if re.match(r"#~\s*msgid\b", comment):
+            fuzzy |= bool(_FUZZY.match(comment))
+            if re.match(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b', comment):
                 messages.append(_Message(line, fuzzy))
                 pieces, fuzzy = None, False
         elif token["string"] is not None and pieces is not None:
