@@ -112,7 +112,7 @@ def _labelled(source: Input, model: "Model", flags: argparse.Namespace) -> list[
         options = replace(source.options, format=None, label_column=None, feature_columns=())
         segments = with_reviewed(segments, flags.post_edits, options, source.skipped)
     elif flags.post_edits:
-        segments = with_post_edits(segments, flags.post_edits)
+        segments = with_post_edits(segments, flags.post_edits, flags.encoding)
     labelled = []
     for segment in segments:
         if model.why_unreadable(segment):

@@ -105,7 +105,8 @@ class Input:
             )
         documents = read_documents(flags.input)
         self.total_words |= {document.id: document.total_words for document in documents}
-        return [segment for document in documents for segment in document.segments]
+        language = language_tag(flags.source_language)
+        return [replace(s, source_language=language) for each in documents for s in each.segments]
 
     def _with_computed(self, features: Sequence[str]) -> Iterator[Segment]:
         from selfqe.labelling.features import TranslatorOnDevice

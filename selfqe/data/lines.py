@@ -8,7 +8,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from itertools import chain, count, zip_longest
 from pathlib import Path
 from typing import IO, cast
@@ -43,26 +42,30 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: not a whole gzip file") from None
 
 
+def read_bytes(path: Path) -> bytes:
+    with open_binary(path) as file:
+        return file.read()
+
+
 def read_text(path: Path, encoding: str | None) -> str:
     """All of a file whose encoding may be unknown, as that of a spreadsheet's export is."""
     import chardet
 
-    with open_binary(path) as file:
-        raw = file.read()
-    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC  # what Excel saves in
-    detect = partial(chardet.detect, encoding_era=eras, prefer_superset=True)
-    # It names no encoding for a text with many control characters.
-    found = encoding or detect(raw, max_bytes=len(raw) + 1)["encoding"] or "utf-8"
-    if not encoding and not raw.isascii() and not found.lower().startswith("utf"):
-        notify(f"{path}: read as {found}; if letters look wrong, name the encoding (--encoding)")
+    raw = read_bytes(path)
+    if not encoding:
+        eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC  # those of Excel
+        found = chardet.detect(raw, encoding_era=eras, max_bytes=len(raw) + 1)["encoding"]
+        encoding = found or "utf-8"  # it names none for a text with many control characters
+        if not encoding.lower().startswith(("ascii", "utf-8")):
+            notify(f"{path}: read as {encoding}; if letters look wrong, name its --encoding")
     try:
-        return raw.decode(found).removeprefix("\ufeff")
+        return raw.decode(encoding).removeprefix("\ufeff")
     except LookupError:
-        raise InputError(f"{path}: no encoding is called {found!r}") from None
+        raise InputError(f"{path}: no encoding is called {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         cure = "name its encoding or, if it is a workbook, give it its own extension"
-        raise InputError.at(path, line, f"not {found} text; {cure}") from None
+        raise InputError.at(path, line, f"not {encoding} text; {cure}") from None
 
 
 def notify(notice: str) -> None:

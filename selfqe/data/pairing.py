@@ -1,7 +1,7 @@
 """Pairing segments with their post-edits in a reviewed copy, by identity and not by position."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,16 +18,16 @@ def with_reviewed(
     segments: Iterable[Segment], path: Path, options: ReadOptions, skipped: Counter[str]
 ) -> Iterator[Segment]:
     """Take post-edits from the reviewed copy of a file or folder, where they are confirmed."""
-    ours, theirs = (
-        list(segments),
-        list(read_segments(path, options, training=True, skipped=Counter())),
-    )
+    ours = list(segments)
+    theirs = list(read_segments(path, options, training=True, skipped=Counter()))
     if any(each.post_edit for each in theirs):  # the reviewer wrote in a column of their own
         theirs = [replace(each, translation=each.post_edit) for each in theirs if each.post_edit]
     found: dict[int, str] = {}
-    for places, partners in _groups(ours, theirs):
+    for places, partners, unmoved in _groups(ours, theirs):
         translations = [ours[place].translation for place in places]
-        post_edits = _matched(translations, [theirs[place].translation for place in partners])
+        post_edits = _matched(
+            translations, [theirs[place].translation for place in partners], unmoved
+        )
         if post_edits is None:
             segment = ours[places[0]]
             raise InputError(
@@ -44,8 +44,8 @@ def with_reviewed(
 
 def _groups(
     ours: Sequence[Segment], theirs: Sequence[Segment]
-) -> Iterator[tuple[list[int], list[int]]]:
-    """For each identity that both sides have, the places that have it on each side."""
+) -> Iterator[tuple[list[int], list[int], bool]]:
+    """The places of each identity on both sides, and whether its file kept the order of rows."""
     both_are_folders = all(any(each.file for each in side) for side in (ours, theirs))
     files: dict[str, tuple[dict[int, Identity], ...]] = defaultdict(lambda: ({}, {}))
     for side, segments in enumerate((ours, theirs)):
@@ -53,11 +53,13 @@ def _groups(
             files[each.file if both_are_folders else ""][side][place] = each.identity
     for sides in files.values():
         comparable = _comparable(*([*side.values()] for side in sides))
+        orders = [[*map(comparable, side.values())] for side in sides]
         groups: dict[Identity, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for side, identities in enumerate(sides):
-            for place, identity in identities.items():
-                groups[comparable(identity)][side].append(place)
-        yield from filter(all, groups.values())
+        for side, order in enumerate(orders):
+            for place, identity in zip(sides[side], order, strict=True):
+                groups[identity][side].append(place)
+        unmoved = len(groups) > 1 and orders[0] == orders[1]
+        yield from ((own, other, unmoved) for own, other in groups.values() if own and other)
 
 
 def _comparable(ours: list[Identity], theirs: list[Identity]) -> Callable[[Identity], Identity]:
@@ -80,17 +82,29 @@ def _comparable(ours: list[Identity], theirs: list[Identity]) -> Callable[[Ident
     return lambda each: each._replace(**lost, language=spelt.get(each.language, each.language))
 
 
-def _matched(translations: list[str], post_edits: list[str]) -> list[str] | None:
-    """A post-edit for each of the translations that share an identity, or None if in doubt."""
-    distinct = list(set(translations))
-    if len(set(post_edits)) == 1 and (len(distinct) == 1 or len(translations) <= len(post_edits)):
+def _matched(translations: list[str], post_edits: list[str], unmoved: bool) -> list[str] | None:
+    """A post-edit for each of the translations that share an identity, or None if in doubt.
+
+    There are two kinds of evidence: that no row has moved, and that a post-edit is near to the
+    translation it was made from. One is enough, unless the other speaks against it.
+    """
+    counts = Counter(translations)
+    if len(set(post_edits)) == 1 and (len(counts) == 1 or len(translations) <= len(post_edits)):
         return post_edits[:1] * len(translations)
     if len(translations) != len(post_edits):
         return None
-    # Their order is trusted only if each post-edit is nearest to the translation that it meets.
-    for translation, post_edit in set(zip(translations, post_edits, strict=True)):
-        if translation != post_edit and len(distinct) > 1:
-            first, second = extract(post_edit, distinct, scorer=Indel.distance, limit=2)
-            if first[0] != translation or first[1] == second[1]:
-                return None
-    return post_edits
+    made_from: dict[str | None, deque[str]] = defaultdict(deque)
+    for post_edit in post_edits:
+        made_from[_nearest(post_edit, counts.keys())].append(post_edit)
+    if any(len(made_from[text]) != count for text, count in counts.items()):
+        return post_edits if unmoved else None
+    matched = [made_from[text].popleft() for text in translations]
+    return None if unmoved and matched != post_edits else matched
+
+
+def _nearest(text: str, others: Collection[str]) -> str | None:
+    """None where two are equally near."""
+    if text in others:
+        return text
+    first, *second = extract(text, [*others], scorer=Indel.distance, limit=2)
+    return None if second and second[0][1] == first[1] else first[0]

@@ -112,12 +112,25 @@ def test_a_copy_in_another_language_pairs_nothing(paired):
     assert paired("src,mt,lang|a,x,de", "src,mt,lang|a,y,fr") == []
 
 
-def test_a_repeated_source_is_paired_in_order_or_refused(paired):
-    mt = "src,mt|a,eins|a,zwei"
-    assert paired(mt, "src,mt|a,eins!|a,zwei!") == [("eins", "eins!"), ("zwei", "zwei!")]
-    for rows in "a,zwei!|a,eins!", "a,zwei!", "a,drei|a,eins|a,zwei":
+@pytest.mark.parametrize(
+    ("rows", "post_edits"),
+    [
+        ("a,eins!|a,zwei!|b,x", ["eins!", "zwei!"]),
+        ("b,x|a,zwei!|a,eins!", ["eins!", "zwei!"]),
+        ("a,eins|a,eins!|b,x", ["eins", "eins!"]),
+        ("b,x|a,eins|a,eins!", None),
+        ("a,zwei!|a,eins!|b,x", None),
+        ("a,zwei!|b,x", None),
+        ("a,drei|a,eins|a,zwei|b,x", None),
+    ],
+)
+def test_a_repeated_source_is_paired_by_order_or_likeness_or_refused(paired, rows, post_edits):
+    files = "src,mt|a,eins|a,zwei|b,x", f"src,mt|{rows}"
+    if post_edits:
+        assert [post_edit for _, post_edit in paired(*files)] == [*post_edits, "x"]
+    else:
         with pytest.raises(InputError, match="cannot tell which post-edit belongs to segment 1"):
-            paired(mt, f"src,mt|{rows}")
+            paired(*files)
 
 
 def test_an_identity_survives_json(tmp_path):

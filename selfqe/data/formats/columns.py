@@ -51,13 +51,8 @@ class Columns:
             if name and name_key(name) not in taken:
                 self._free[name_key(name.split("(")[0])].append(place)
         self.source, self.translation = self._find_texts()
-        named = {
-            "id": options.id_column,
-            "document": options.document_column,
-            "post-edit": options.post_edit_column,
-        }
         roles = (role for role in USUAL_NAMES if role not in ("source", "translation"))
-        found = {role: self._find(role, named.get(role)) for role in roles}
+        found = {role: self._find(role) for role in roles}
         self._others = {role: place for role, place in found.items() if place is not None}
         self.all_texts = self.source, self.translation, self._others.get("post-edit", self.source)
         self._label = self._named(options.label_column) if options.label_column else None
@@ -92,7 +87,10 @@ class Columns:
         )
 
     def _find_text(self, role: str, name: str | None, language: str | None) -> list[int]:
-        places = self._candidates(role, name) or self._headed_by(language, name)
+        places = self._called(name) if name else self._usual(role)
+        if not (places or name) and (tag := language_tag(language)):  # headed `en-US` or the like
+            tags = (language_tag(own) or "" for own in self._names)
+            places = [place for place, own in enumerate(tags) if same_language(own, tag)]
         if not places:
             wanted = repr(name) if name else f"for the {role} ({', '.join(USUAL_NAMES[role][:3])})"
             problem = f"no column {wanted} among {self._listed()}; name the {role} column"
@@ -104,9 +102,7 @@ class Columns:
     def _find_texts(self) -> tuple[int, int]:
         options = self._options
         sources = self._find_text("source", options.source_column, options.source_language)
-        targets = self._find_text(
-            "translation", options.translation_column, options.target_language
-        )
+        targets = self._find_text("translation", options.translation_column, self._language)
         for role, places in ("source", sources), ("translation", targets):
             if len(places) > 1:
                 names = " and ".join(repr(self._names[place]) for place in places)
@@ -115,8 +111,9 @@ class Columns:
             raise self._error("the source and the translation are the same column")
         return sources[0], targets[0]
 
-    def _find(self, role: str, name: str | None) -> int | None:
-        return self._named(name) if name else next(iter(self._candidates(role, None)), None)
+    def _find(self, role: str) -> int | None:
+        name = getattr(self._options, f"{role.replace('-', '_')}_column", None)
+        return self._named(name) if name else next(iter(self._usual(role)), None)
 
     def _named(self, name: str) -> int:
         places = self._called(name)
@@ -127,23 +124,11 @@ class Columns:
 
     def _called(self, name: str) -> list[int]:
         exact = [place for place, own in enumerate(self._names) if own == name]
-        return exact or [
-            place for place, own in enumerate(self._names) if name_key(own) == name_key(name)
-        ]
+        return exact or [at for at, x in enumerate(self._names) if name_key(x) == name_key(name)]
 
-    def _candidates(self, role: str, name: str | None) -> list[int]:
-        """The columns of that name or, likeliest first, of the role's usual names."""
-        if name:
-            return self._called(name)
+    def _usual(self, role: str) -> list[int]:
+        """The columns that have one of the role's usual names, likeliest first."""
         return [place for key in map(name_key, USUAL_NAMES[role]) for place in self._free[key]]
-
-    def _headed_by(self, language: str | None, name: str | None) -> list[int]:
-        """Localisation sheets often name their columns `en-US`, `de-DE` and so on."""
-        wanted = language_tag(language)
-        if name or not wanted:
-            return []
-        tags = [language_tag(own) or "" for own in self._names]
-        return [place for place, tag in enumerate(tags) if same_language(tag, wanted)]
 
     def _text(self, fields: Cells, place: int, line: int) -> str:
         field = fields.get(place)

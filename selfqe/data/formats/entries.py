@@ -49,9 +49,13 @@ def same_language(one: str, other: str) -> bool:
     return one == other or one.startswith(f"{other}-") or other.startswith(f"{one}-")
 
 
-def why_unusable(segment: Segment, options: ReadOptions) -> str | None:
-    """Why a unit of a localisation file serves neither training nor scoring."""
+def unit_entry(
+    segment: Segment, line: int, options: ReadOptions, draft: str | None, locked: bool = False
+) -> Entry:
+    """For a unit of a localisation file. `draft` is its status, if nobody has confirmed it."""
     wanted = language_tag(options.target_language)
     if wanted and segment.language and not same_language(segment.language, wanted):
-        return "other language"
-    return None if segment.translation.strip() else "untranslated"
+        return Entry(segment, line, "other language", "other language")
+    if not segment.translation.strip():
+        return Entry(segment, line, "untranslated", "untranslated")
+    return Entry(segment, line, draft, "locked" if locked else None)

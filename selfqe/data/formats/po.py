@@ -4,11 +4,10 @@ import gettext
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, why_unusable
-from selfqe.data.lines import open_binary
+from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, unit_entry
+from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
@@ -17,40 +16,32 @@ _TOKEN = re.compile(
     | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*+\[\s*+\d{1,9}\s*+\])?|domain) | \S""",
     re.VERBOSE,
 )
-_CHARSET = re.compile(rb"(?m)^[^#\n]*?charset=(?!CHARSET)([\w.:-]+)")
+_CHARSET = re.compile(rb"(?m)^(?![ \t]*#).*?charset=(?!CHARSET)([\w.:-]+)")
 _FUZZY = re.compile(r"(?:#~\s*)?#[,!](?:.*[\s,])?fuzzy(?![^\s,])")
+_OBSOLETE = re.compile(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b')
+_LAST_KEYWORDS = "msgstr", "domain"
 _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
-
-@dataclass
-class _Message:
-    line: int
-    fuzzy: bool
-    strings: dict[str, list[str]] = field(default_factory=dict)  # by keyword, in order
-
-    @property
-    def has_translation(self) -> bool:
-        return next(reversed(self.strings)).startswith(("msgstr", "domain"))
+_Texts = dict[str, str]  # by keyword, in order; an obsolete message has none
 
 
 def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     """A segment for each message, and for each form of a plural. Ids count the messages."""
-    with open_binary(path) as file:
-        raw = file.read().removeprefix(b"\xef\xbb\xbf")
+    raw = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     stated = _CHARSET.search(raw)
     charset = stated[1].decode() if stated else options.encoding or "utf-8"
     try:
         text = raw.decode(charset, "surrogateescape")  # a comment may hold any bytes
     except (LookupError, UnicodeError):
         raise InputError(f"{path}: cannot be read in the charset {charset!r}") from None
-    messages = [(each, _texts(each, charset, path)) for each in _messages(text, path)]
-    headers = (texts for _, texts in messages if _is_header(texts))
+    messages = [(at, fuzzy, _texts(x, charset, path, at)) for at, fuzzy, x in _parse(text, path)]
+    headers = (texts for *_, texts in messages if _is_header(texts))
     header = dict(re.findall(r"(?m)^([\w-]+): *(.*)", next(headers, {}).get("msgstr", "")))
     language = language_tag(header.get("Language") or options.target_language)
     source_language = language_tag(header.get("X-Source-Language") or options.source_language)
     singular = f"[{_singular_form(header.get('Plural-Forms', ''))}]"
-    entries = (pair for pair in messages if not _is_header(pair[1]) and "domain" not in pair[1])
-    for number, (message, texts) in enumerate(entries, 1):
+    entries = (each for each in messages if not _is_header(each[2]) and "domain" not in each[2])
+    for number, (line, fuzzy, texts) in enumerate(entries, 1):
         if not texts:
             skipped["obsolete"] += 1
         forms = {key[6:]: texts[key] for key in texts if key.startswith("msgstr")}  # "" or "[0]"
@@ -67,54 +58,42 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
                 key=key,
                 context=key if form or "msgctxt" in texts else "",
             )
-            unusable = why_unusable(segment, options)
-            fuzzy = "fuzzy" if message.fuzzy else None
-            yield Entry(segment, message.line, unusable or fuzzy, unusable)
+            yield unit_entry(segment, line, options, "fuzzy" if fuzzy else None)
 
 
-def _messages(text: str, path: Path) -> list[_Message]:
-    """An obsolete message has no strings."""
+def _parse(text: str, path: Path) -> list[tuple[int, bool, dict[str, list[str]]]]:
+    """Each message's line, whether it is fuzzy, and the strings after each of its keywords."""
     # A backslash joins two lines. Only old Macs end one with CR alone.
     text = text.replace("\\\n", "") if "\n" in text else text.replace("\r", "\n")
-    messages: list[_Message] = []
-    pieces: list[str] | None = None
-    line, done, fuzzy = 1, 0, False
+    messages: list[tuple[int, bool, dict[str, list[str]]]] = []
+    line, done, fuzzy, last = 1, 0, False, ""
     for token in _TOKEN.finditer(text):
         line += text.count("\n", done, done := token.start())
-        if comment := token["comment"]:
-            fuzzy |= bool(_FUZZY.match(comment))
-            if re.match(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b', comment):
-                messages.append(_Message(line, fuzzy))
-                pieces, fuzzy = None, False
-        elif token["string"] is not None and pieces is not None:
-            pieces.append(token["string"])
-        elif keyword := "".join((token["keyword"] or "").split()):
-            if pieces is None or (messages[-1].has_translation and "[" not in keyword):
-                messages.append(_Message(line, fuzzy))
-                fuzzy = False
-            if keyword in messages[-1].strings:
-                raise InputError.at(path, line, f"not valid PO syntax: a second {keyword}")
-            pieces = messages[-1].strings[keyword] = []
-        else:
-            problem = (
-                "a string lacks its closing quote" if token[0] == '"' else "not valid PO syntax"
-            )
-            raise InputError.at(path, line, problem)
+        keyword, comment = "".join((token["keyword"] or "").split()), token["comment"] or ""
+        fuzzy |= bool(_FUZZY.match(comment))
+        follows_one = not last or (last.startswith(_LAST_KEYWORDS) and "[" not in keyword)
+        if (keyword and follows_one) or _OBSOLETE.match(comment):
+            messages.append((line, fuzzy, {}))
+            fuzzy, last = False, ""
+        if keyword and keyword not in messages[-1][2]:
+            messages[-1][2][last := keyword] = []
+        elif token["string"] is not None and last:
+            messages[-1][2][last].append(token["string"])
+        elif token[0] == '"':
+            raise InputError.at(path, line, "a string lacks its closing quote")
+        elif not comment:
+            raise InputError.at(path, line, "not valid PO syntax")
     return messages
 
 
-def _texts(message: _Message, charset: str, path: Path) -> dict[str, str]:
-    strings = message.strings
-    is_whole = (
-        {"msgid", "domain"} & {*strings} and message.has_translation and all(strings.values())
-    )
-    if strings and not is_whole:
-        raise InputError.at(path, message.line, "not valid PO syntax: a part of it is missing")
+def _texts(strings: dict[str, list[str]], charset: str, path: Path, line: int) -> _Texts:
+    has_ends = {"msgid", "domain"} & {*strings} and [*strings][-1].startswith(_LAST_KEYWORDS)
+    if strings and not (has_ends and all(strings.values())):
+        raise InputError.at(path, line, "not valid PO syntax: a part of the message is missing")
     try:
         return {keyword: _unescaped(pieces, charset) for keyword, pieces in strings.items()}
     except UnicodeError:
-        problem = f"not {charset} text; save it as its header says"
-        raise InputError.at(path, message.line, problem) from None
+        raise InputError.at(path, line, f"not {charset} text; save it as its header says") from None
 
 
 def _unescaped(pieces: list[str], charset: str) -> str:
@@ -133,7 +112,7 @@ def _byte(escape: str) -> bytes:
     return escape.encode().decode("unicode_escape").encode()
 
 
-def _is_header(texts: dict[str, str]) -> bool:
+def _is_header(texts: _Texts) -> bool:
     return texts.get("msgid") == "" and "msgctxt" not in texts
 
 

@@ -104,7 +104,6 @@ def _read_file(
             continue
         texts = segment.source, segment.translation, segment.post_edit or ""
         if max(map(len, texts)) > MAX_CHARACTERS:
-            raise InputError.at(
-                path, entry.line, f"over the limit of {MAX_CHARACTERS:,} characters"
-            )
+            problem = f"over the limit of {MAX_CHARACTERS:,} characters"
+            raise InputError.at(path, entry.line, problem)
         yield segment

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from lxml import etree
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, same_language
+from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, same_language, unit_entry
 from selfqe.data.formats.inline import (
     NOTHING_FETCHED,
     SDL_CONFIRMED,
@@ -40,19 +41,11 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
                 skipped["no source" if source is None else "untranslated"] += 1
                 continue
             paired = True
+            key = unit.get("tuid", "")
+            make = partial(Segment, source, key=key, source_language=source_language)
             for language, text in targets:
-                name = unit.get("tuid") or number
-                segment = Segment(
-                    source,
-                    text,
-                    name,
-                    options.pretokenized,
-                    language,
-                    source_language=source_language,
-                    key=unit.get("tuid", ""),
-                )
-                empty = None if text.strip() else "untranslated"
-                yield Entry(segment, unit.sourceline, empty or unconfirmed, empty)
+                segment = make(text, key or number, options.pretokenized, language)
+                yield unit_entry(segment, unit.sourceline, options, unconfirmed)
     if languages and not paired:
         raise InputError(
             f"{path}: no unit has both {source_language} and {wanted or 'another language'};"
@@ -95,10 +88,5 @@ def _read_unit(unit: Element, path: Path) -> tuple[list[tuple[str, str]], str | 
 
 def _take_source(texts: list[tuple[str, str]], language: str) -> str | None:
     """Remove the source from `texts`. An exact tag goes before a regional variant."""
-    found = [pair for pair in texts if pair[0] == language] or [
-        pair for pair in texts if same_language(pair[0], language)
-    ]
-    if not found:
-        return None
-    texts.remove(found[0])
-    return found[0][1]
+    places = [place for place, (tag, _) in enumerate(texts) if same_language(tag, language)]
+    return texts.pop(min(places, key=lambda at: texts[at][0] != language))[1] if places else None

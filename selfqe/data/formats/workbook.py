@@ -16,7 +16,7 @@ from typing import Any
 from selfqe.data.formats.columns import Cells, MissingColumn
 from selfqe.data.formats.entries import Entry, ReadOptions
 from selfqe.data.formats.tables import find_header, is_blank, table_entries
-from selfqe.data.lines import open_binary
+from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
 
 MAX_ROWS = 1_048_576
@@ -89,8 +89,7 @@ def _load(path: Path) -> dict[str, _Rows | None]:
     """The sheets by title, with None for a hidden one."""
     from openpyxl import load_workbook
 
-    with open_binary(path) as file:
-        raw = file.read()
+    raw = read_bytes(path)
     opened = partial(load_workbook, read_only=True, keep_links=False)
     try:
         # Its warnings are about styles and extensions, which are not read here.

@@ -12,10 +12,10 @@ from selfqe.data.formats.table_output import table_rows, write_delimited
 from selfqe.data.formats.workbook import write_workbook
 from selfqe.data.formats.xliff import Place
 from selfqe.data.formats.xliff_output import annotate, new_xliff
-from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, open_binary
+from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_bytes
 from selfqe.errors import InputError
 from selfqe.files import whole_file
-from selfqe.segments import Assessment, Segment
+from selfqe.segments import Assessment
 
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
 _XLIFF_SUFFIXES = tuple(f".{name}" for name in XLIFF_FORMATS)
@@ -32,41 +32,23 @@ def write_annotated(
     """
     suffix = out.suffix.lower()
     first, assessments = spy(assessments)
-    sample = first[0].segment if first else _any_segment(original, options)
+    path = original or STANDARD_INPUT
+    sample = first[0].segment if first else None
+    if not first and can_be_read_again(path):  # a table keeps its header though no row is kept
+        sample = next(read_segments(path, options, training=False, skipped=Counter()), None)
     with whole_file(out) as draft:
-        if suffix in _XLIFF_SUFFIXES:
-            _write_xliff(assessments, draft, sample, original, options)
-            return
-        rows = table_rows(assessments, sample, from_folder=bool(original and original.is_dir()))
-        if suffix == ".xlsx":
-            write_workbook(rows, draft)
+        if suffix not in _XLIFF_SUFFIXES:
+            rows = table_rows(assessments, sample, from_folder=path.is_dir())
+            if suffix == ".xlsx":
+                write_workbook(rows, draft)
+            else:
+                write_delimited(rows, draft, _SEPARATORS[suffix])
+        elif sample and isinstance(sample.origin, Place):
+            draft.write_bytes(annotate(sample.origin.raw, assessments, path))
+        elif sample or not original or format_of(path, options) not in XLIFF_FORMATS:
+            with draft.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(new_xliff(assessments))
+        elif can_be_read_again(path):
+            draft.write_bytes(annotate(read_bytes(path), (), path))
         else:
-            write_delimited(rows, draft, _SEPARATORS[suffix])
-
-
-def _write_xliff(
-    assessments: Iterable[Assessment],
-    draft: Path,
-    sample: Segment | None,
-    original: Path | None,
-    options: ReadOptions,
-) -> None:
-    if sample and isinstance(sample.origin, Place):
-        draft.write_bytes(annotate(sample.origin.raw, assessments, original or STANDARD_INPUT))
-    elif not sample and original and format_of(original, options) in XLIFF_FORMATS:
-        if not can_be_read_again(original):
-            raise InputError(
-                f"{original}: no segment is left to write back, and a pipe is read once"
-            )
-        with open_binary(original) as file:
-            draft.write_bytes(annotate(file.read(), (), original))
-    else:
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(new_xliff(assessments))
-
-
-def _any_segment(original: Path | None, options: ReadOptions) -> Segment | None:
-    """So that a table keeps the user's header even when none of its rows is kept."""
-    if original is None or not can_be_read_again(original):
-        return None
-    return next(read_segments(original, options, training=False, skipped=Counter()), None)
+            raise InputError(f"{path}: no segment is left to write back, and a pipe is read once")

@@ -4,12 +4,13 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lxml import etree
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, why_unusable
+from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, unit_entry
 from selfqe.data.formats.inline import (
     NOTHING_FETCHED,
     SDL_CONFIRMED,
@@ -20,7 +21,7 @@ from selfqe.data.formats.inline import (
     local_name,
     xml_errors,
 )
-from selfqe.data.lines import open_binary
+from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
@@ -51,6 +52,7 @@ class Part(NamedTuple):
     target: Element | None
     state: str | None
     confirmed: bool
+    language: str | None  # as its <target> states it
     locked: bool = False
 
 
@@ -111,21 +113,16 @@ class Xliff:
 
 
 def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
-    with open_binary(path) as file:
-        raw = file.read()
+    raw = read_bytes(path)
     xliff = Xliff(raw, path)
     is_phrase = _PHRASE[1:-1] in xliff.root.nsmap.values()
-
-    def text_of(element: Element | None) -> str:
-        text = inline_text(element, path)
-        return (
-            _PHRASE_END.sub("</g>", _PHRASE_START.sub(r'<g id="\1">', text)) if is_phrase else text
-        )
-
     with xml_errors(path):
         for position, part in enumerate(xliff.parts()):
-            texts = text_of(part.source), text_of(part.target)
-            yield _entry(part, *texts, Place(raw, position), options)
+            texts = [inline_text(each, path) for each in (part.source, part.target)]
+            if is_phrase:
+                texts = [_PHRASE_START.sub(r'<g id="\1">', text) for text in texts]
+                texts = [_PHRASE_END.sub("</g>", text) for text in texts]
+            yield _entry(part, texts, Place(raw, position), options)
 
 
 def _parts_of_2(unit: Element, own: str) -> Iterator[Part]:
@@ -134,7 +131,7 @@ def _parts_of_2(unit: Element, own: str) -> Iterator[Part]:
         numbers[kind := local_name(each)] += 1
         source, target = each.find(f"{own}source"), each.find(f"{own}target")
         state = each.get("state")
-        part = Part(unit, None, source, target, state, state in (None, *_CONFIRMED_STATES))
+        part = Part(unit, None, source, target, state, state in (None, *_CONFIRMED_STATES), None)
         if kind == "segment":
             yield part._replace(name=each.get("id", str(numbers[kind])) if several else None)
         elif _LETTER.search(text := _text_outside(target)) and text != _text_outside(source):
@@ -143,11 +140,11 @@ def _parts_of_2(unit: Element, own: str) -> Iterator[Part]:
 
 def _parts_of_1(unit: Element, own: str) -> list[Part]:
     source, segmented, target = (unit.find(own + n) for n in ("source", "seg-source", "target"))
-    state = None if target is None else target.get("state")
+    state, language = (None if target is None else target.get(n) for n in ("state", XML_LANG))
     if unit.get(f"{_MEMOQ}status") == "NotStarted":
         state = "new"
     locked = any(unit.get(f"{tool}locked", "").lower() not in _NO for tool in (_MEMOQ, _PHRASE))
-    whole = Part(unit, None, source, target, state, _is_confirmed(unit, target), locked)
+    whole = Part(unit, None, source, target, state, _is_confirmed(unit, target), language, locked)
     sources = unit.findall(f"{own}seg-source//{own}mrk[@mtype='seg']")
     if not sources:
         return [whole]
@@ -195,45 +192,34 @@ def _is_confirmed(unit: Element, target: Element | None) -> bool:
     return unit.get("approved") != "no" and target.get("state-qualifier") not in _SUGGESTIONS
 
 
-def _entry(part: Part, source: str, target: str, place: Place, options: ReadOptions) -> Entry:
-    unit = part.unit
+def _entry(part: Part, texts: list[str], place: Place, options: ReadOptions) -> Entry:
+    unit, (source, target) = part.unit, texts
     key = ":".join(filter(None, (unit.get("id"), part.name))) if unit.get("id") else ""
-    stated = _inherited(unit, "target-language", "trgLang") or _inherited(
-        part.target, XML_LANG, within=unit
-    )
     file = next(unit.iterancestors("{*}file"), unit)
+    language = _inherited(unit, "target-language", "trgLang") or part.language
+    source_language = language_tag(_inherited(unit, "source-language", "srcLang"))
     segment = Segment(
         source,
         target,
         key or place.position + 1,
         options.pretokenized,
-        language_tag(stated) or language_tag(options.target_language),
+        language_tag(language) or language_tag(options.target_language),
         file.get("original") or None,
         origin=place,
-        source_language=language_tag(_inherited(unit, "source-language", "srcLang"))
-        or language_tag(options.source_language),
+        source_language=source_language or language_tag(options.source_language),
         section=file.get("original") or file.get("id", ""),
         key=key,
         context=key,
     )
-    unusable = why_unusable(segment, options)
     if _inherited(unit, "translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
-        unusable = "untranslatable"
-    elif part.state in _NOT_STARTED and segment.translation == segment.source:
-        unusable = "untranslated"  # extraction tools fill the target with a copy
-    return Entry(
-        segment,
-        unit.sourceline,
-        unusable or (None if part.confirmed else "unconfirmed"),
-        unusable or ("locked" if part.locked else None),
-    )
+        return Entry(segment, unit.sourceline, "untranslatable", "untranslatable")
+    if part.state in _NOT_STARTED and source == target:  # extraction tools fill in a copy
+        segment = replace(segment, translation="")
+    draft = None if part.confirmed else "unconfirmed"
+    return unit_entry(segment, unit.sourceline, options, draft, part.locked)
 
 
-def _inherited(element: Element | None, *names: str, within: Element | None = None) -> str | None:
+def _inherited(element: Element, *names: str) -> str | None:
     """One of these attributes, from the element or the nearest ancestor that has one."""
-    while element is not None and element is not within:
-        for name in names:
-            if value := element.get(name):
-                return value
-        element = element.getparent()
-    return None
+    lineage = element, *element.iterancestors()
+    return next(filter(None, (each.get(name) for each in lineage for name in names)), None)
