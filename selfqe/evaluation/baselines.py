@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from selfqe.data.cache import made_once
-from selfqe.data.documents import Document
 from selfqe.data.wmt import read_scores
 from selfqe.data.wmt_tables import HALLUCINATION
 from selfqe.encoding.words import split_words
@@ -35,28 +34,27 @@ from selfqe.scoring.assessing import assess
 from selfqe.scoring.judging import gold_tags, outcome_of
 from selfqe.scoring.loading import load
 from selfqe.scoring.scorer import Prediction
-from selfqe.scoring.thresholds import Scored, tag_curve, tuned_thresholds
+from selfqe.scoring.thresholds import Scored, tuned_thresholds
 from selfqe.segments import Labels, Segment
 
 _VERSION = 1  # raise it with any change to how an untrained encoder scores or is measured
+_LONGEST_WORD = 100  # characters
 
 
 def length_floor(dev: Split | None, test: Split | None) -> dict[str, Figures]:
     """Score a translation by how many words it has, and a word by how many characters.
 
-    Longer is worse, unless dev says otherwise. Without a dev set, words get no figures.
+    For each figure, longer is worse unless dev says otherwise. Without dev, words get no figures.
     """
-    sentences = words = False  # whether longer is better
-    thresholds: dict[str, float] = {}
-    if dev:
-        figures = _figures(dev, _by_length(dev.segments, False, False), {})
-        sentences = (figures.get("pearson") or (figures.get("auc") or 0.5) - 0.5) < 0
-        words = _best_f1(dev, longer_is_better=True) > _best_f1(dev, longer_is_better=False)
-        thresholds = tuned_thresholds(_by_length(dev.segments, sentences, words))
+    splits = _named(dev, test)
+    worse, better = (
+        _length_figures(splits, longer_is_better) for longer_is_better in (False, True)
+    )
+    on_dev = better.get("dev", {}).items()
+    turned = {name for name, value in on_dev if (value or 0) > (worse["dev"][name] or 0)}
     return {
-        name: _figures(split, _by_length(split.segments, sentences, words), thresholds)
-        | _document_length_figures(split.corpus.documents, dev.corpus.documents if dev else ())
-        for name, split in _named(dev, test).items()
+        split: {name: (better if name in turned else worse)[split][name] for name in figures}
+        for split, figures in worse.items()
     }
 
 
@@ -96,39 +94,33 @@ def _named(dev: Split | None, test: Split | None) -> dict[str, Split]:
     return {name: split for name, split in (("dev", dev), ("test", test)) if split}
 
 
-def _by_length(segments: Sequence[Segment], sentences: bool, words: bool) -> Scored:
+def _length_figures(splits: dict[str, Split], longer_is_better: bool) -> dict[str, Figures]:
+    scored = {name: _by_length(split.segments, longer_is_better) for name, split in splits.items()}
+    thresholds = tuned_thresholds(scored.get("dev", []))
+    figures = {}
+    for name, split in splits.items():
+        assessments = [assess(*each, thresholds) for each in scored[name]]
+        figures[name] = outcome_of(assessments, split.corpus.scale).figures()
+        if documents := split.corpus.documents:
+            lengths = [each.total_words * (1 if longer_is_better else -1) for each in documents]
+            gold = [each.mqm or 0.0 for each in documents]
+            figures[name]["mqm_linear_pearson"] = pearson(lengths, gold)
+    return figures
+
+
+def _by_length(segments: Sequence[Segment], longer_is_better: bool) -> Scored:
     """Lengths become scores in 0..1 on a straight line, which leaves correlations as they are."""
 
-    def scores(lengths: Sequence[int], longest: int, longer_is_better: bool) -> np.ndarray:
-        shares = np.minimum(np.array(lengths) / longest, 1)
+    def scores(items: Sequence[Sequence[str]], longest: int) -> np.ndarray:
+        shares = np.minimum(np.array(list(map(len, items))) / longest, 1)
         return shares if longer_is_better else 1 - shares
 
     texts = [split_words(each.translation, each.pretokenized) for each in segments]
-    by_segment = scores(list(map(len, texts)), max(1, *map(len, texts)), sentences)
+    by_segment = scores(texts, max(1, *map(len, texts))).tolist()
     return [
-        (segment, Prediction(score, {"words": scores(list(map(len, text)), 100, words)}))
-        for segment, text, score in zip(segments, texts, by_segment.tolist(), strict=True)
+        (segment, Prediction(score, {"words": scores(words, _LONGEST_WORD)}))
+        for segment, words, score in zip(segments, texts, by_segment, strict=True)
     ]
-
-
-def _best_f1(dev: Split, longer_is_better: bool) -> float:
-    curve = tag_curve(_by_length(dev.segments, False, longer_is_better), "words")
-    return float(curve.f1_mult.max()) if curve else 0.0
-
-
-def _figures(split: Split, scored: Scored, thresholds: dict[str, float]) -> Figures:
-    assessments = [assess(segment, prediction, thresholds) for segment, prediction in scored]
-    return outcome_of(assessments, split.corpus.scale).figures()
-
-
-def _document_length_figures(documents: Sequence[Document], dev: Sequence[Document]) -> Figures:
-    """A line through the documents' lengths, of which a correlation needs only the direction."""
-
-    def correlation(some: Sequence[Document]) -> float:
-        return pearson([x.total_words for x in some], [x.mqm or 0.0 for x in some]) or 0.0
-
-    direction = 1 if correlation(dev) > 0 else -1
-    return {"mqm_linear_pearson": direction * correlation(documents)} if documents else {}
 
 
 def _outside_scores(path: Path, split: Split) -> Outcome:
