@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from selfqe.cli.options import Parser
 from selfqe.errors import ConfigError, InputError
-from selfqe.reports.sweep_jobs import SPLITS, JobRecord, Sweep, read_sweep
+from selfqe.reports.job_record import SPLITS, JobRecord
+from selfqe.reports.sweep_jobs import Sweep, read_sweep
 from selfqe.reports.table import Baseline
 
 if TYPE_CHECKING:

@@ -20,13 +20,11 @@ Paths = str | list[str] | None
 
 _LABEL_FILES = ("scores", "tags", "source_tags")
 _ALIGNED = ("source", "target", "path", "post_edit", *_LABEL_FILES, "log_probs")
-_ALWAYS_DESCRIBED = {
-    *(
-        f"{name}_column"
-        for name in ("source", "translation", "id", "document", "post_edit", "label")
-    ),
-    *("source_language", "target_language", "format", "pretokenized", "feature_columns"),
-}
+_ALWAYS_DESCRIBED = (
+    *("source_column", "translation_column", "id_column", "document_column", "post_edit_column"),
+    *("label_column", "feature_columns", "source_language", "target_language", "format"),
+    "pretokenized",
+)
 
 
 @dataclass(frozen=True)

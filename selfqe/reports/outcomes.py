@@ -7,7 +7,8 @@ from pathlib import Path
 from selfqe.errors import InputError
 from selfqe.files import read_json
 from selfqe.metrics.outcome import Outcome
-from selfqe.reports.sweep_jobs import read_sweep, reading
+from selfqe.reports.job_record import reading
+from selfqe.reports.sweep_jobs import read_sweep
 
 log = logging.getLogger(__name__)
 

@@ -1,20 +1,16 @@
-"""What the jobs of a sweep left behind, grouped by their settings."""
+"""The jobs of a sweep, grouped by their settings."""
 
-import csv
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, stdev
-from typing import Any
 
 from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
-from selfqe.files import read_json
+from selfqe.reports.job_record import ABSENT, SPLITS, JobRecord, Setting, read_job
 
-SPLITS = ("dev", "test")
 HEADLINES = {
     "pearson": "Pearson",
     "spearman": "Spearman",
@@ -39,59 +35,6 @@ TITLES = HEADLINES | {
 }
 SWEEP_KEY = "Sweep"  # tells apart the jobs of several sweeps
 _SEED_KEYS = {"seed", "trained seed"}
-_TEXT_KEYS = ("target", "path", "documents")
-_ABSENT = object()
-
-Setting = tuple[str, ...]  # a value for each swept key
-
-
-@dataclass(frozen=True, slots=True)
-class JobRecord:
-    folder: Path
-    overrides: dict[str, str]
-    incidental: list[str]  # the overrides that say how it ran, and not what it computed
-    finished: bool
-    figures: dict[str, dict[str, float]]  # by split and metric, without the undefined ones
-    record: dict[str, Any] = field(default_factory=dict)  # its job.json
-    judged_on: tuple[str, ...] = ()  # the names of its dev and test sets
-
-    @property
-    def benchmark(self) -> str:
-        """The same for jobs whose figures can be compared."""
-        files = self.record.get("config", {}).get("benchmark", {})
-        paths = [(files.get(split) or {}).get(key) for split in SPLITS for key in _TEXT_KEYS]
-        return json.dumps([self.judged_on, paths])
-
-    def resolved(self, key: str) -> Any:
-        """The value that an override's key has in the job's config, if it is a plain one."""
-        value = self.record.get("config", {})
-        for name in key.lstrip("+").split("."):
-            value = value.get(name, {}) if isinstance(value, dict) else {}
-        return _ABSENT if isinstance(value, dict) else value
-
-    def setting(self, keys: Sequence[str]) -> Setting:
-        return tuple(self.overrides.get(key, "default") for key in keys)
-
-    def history(self) -> dict[str, dict[float, float]]:
-        """Values by metric and step. Where a resumed job repeated a step, the later one counts."""
-        history: dict[str, dict[float, float]] = {}
-        with reading(self.folder / "history.csv") as path:
-            for row in self._rows(path):
-                if row["value"]:
-                    history.setdefault(row["metric"], {})[float(row["step"])] = float(row["value"])
-        return history
-
-    def curve(self, x: str, y: str) -> dict[float, float]:
-        """One column of the threshold curve by another: the highest `y` at each `x`."""
-        with reading(self.folder / "curve.csv") as path:
-            rows = self._rows(path)
-            return dict(sorted((float(row[x]), float(row[y])) for row in rows if row[x] and row[y]))
-
-    def _rows(self, path: Path) -> Iterator[dict[str, str]]:
-        text = path.read_text("utf-8") if path.exists() else ""
-        if not self.finished:  # it may be in the middle of a line
-            text = text.rpartition("\n")[0]
-        return csv.DictReader(text.splitlines())
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,7 +129,7 @@ def _read_jobs(folder: Path) -> list[JobRecord]:
     paths = sorted(folder.glob("*/job.json")) or list(folder.glob("job.json"))
     if not paths:
         raise InputError(f"{folder}: not a sweep, since none of its subfolders has a job.json")
-    return [_read_job(path.parent) for path in paths]
+    return [read_job(path.parent) for path in paths]
 
 
 def _fill_in(jobs: Sequence[JobRecord], key: str) -> None:
@@ -195,7 +138,7 @@ def _fill_in(jobs: Sequence[JobRecord], key: str) -> None:
         repr(job.resolved(key)): job.overrides[key] for job in jobs if key in job.overrides
     }
     for job in jobs:
-        if key not in job.overrides and (value := job.resolved(key)) is not _ABSENT:
+        if key not in job.overrides and (value := job.resolved(key)) is not ABSENT:
             text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
             job.overrides[key] = spellings.get(repr(value), text)
 
@@ -231,45 +174,3 @@ def _order(setting: Setting) -> list[tuple[float, str]]:
     """Numbers by size, then names and ranges."""
     numbers = (math.inf if (number := as_number(value)) is None else number for value in setting)
     return list(zip(numbers, setting, strict=True))
-
-
-def _read_job(folder: Path) -> JobRecord:
-    with reading(folder / "job.json") as path:
-        record = read_json(path)
-        overrides = {key: str(value) for key, value in _settings(record).items()}
-    with reading(folder / "metrics.json") as path:
-        finished = path.exists()
-        content = read_json(path) if finished else {}
-        for split, features in content.get("features", {}).items():
-            content[split] |= {f"feature_{name}": value for name, value in features.items()}
-        figures = {
-            split: {
-                metric: float(value)
-                for metric, value in (content.get(split) or {}).items()
-                if value is not None and math.isfinite(value)
-            }
-            for split in SPLITS
-        }
-        signed = dict(part.partition(":")[::2] for part in content.get("signature", "").split("|"))
-        names = tuple(signed.get(split, "").rpartition("@")[0] for split in SPLITS)
-    incidental = record.get("incidental", [])
-    return JobRecord(folder, overrides, incidental, finished, figures, record, names)
-
-
-def _settings(record: dict[str, Any]) -> dict[str, Any]:
-    """An evaluation of a trained sweep has the settings of its training in place of a path."""
-    if "inherited" not in record or record["inherited"] is None:
-        return record["overrides"]
-    own = {key: value for key, value in record["overrides"].items() if key != "model"}
-    inherited = record["inherited"].items()
-    return {f"trained {key}" if key in own else key: value for key, value in inherited} | own
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[Path]:
-    try:
-        yield path
-    except KeyError as error:
-        raise InputError(f"{path}: it lacks {error}") from None
-    except (AttributeError, TypeError, ValueError, csv.Error) as error:
-        raise InputError(f"{path}: damaged ({error})") from None

@@ -17,7 +17,8 @@ from matplotlib.ticker import MaxNLocator
 
 from selfqe.data.numbers import as_number
 from selfqe.files import whole_file
-from selfqe.reports.sweep_jobs import HEADLINES, Setting, Sweep, mean_and_deviation, values_of
+from selfqe.reports.job_record import Setting
+from selfqe.reports.sweep_jobs import HEADLINES, Sweep, mean_and_deviation, values_of
 
 Lines = Mapping[Path, Mapping[float, float]]  # by job folder, y by x
 

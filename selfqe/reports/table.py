@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from selfqe.errors import InputError
-from selfqe.reports.sweep_jobs import JobRecord, Setting, Sweep, mean_and_deviation, values_of
+from selfqe.reports.job_record import Setting
+from selfqe.reports.sweep_jobs import Sweep, mean_and_deviation, values_of
 
 _LOWER_IS_BETTER = ("loss", "mae", "rmse")
 
@@ -69,7 +70,7 @@ def baseline_setting(sweep: Sweep, baseline: Baseline) -> dict[str, str]:
 
 def _entries(sweep: Sweep, baselines: Sequence[Baseline], split: str) -> Iterator[_Entry]:
     for setting, jobs in sweep.groups().items():
-        done: list[JobRecord] = [job for job in jobs if job.finished]
+        done = [job for job in jobs if job.finished]
         seeds = str(len(done)) if done == jobs else f"{len(done)} of {len(jobs)}"
         values = {metric: values_of(jobs, split, metric) for metric in sweep.headlines()}
         named = dict(zip(sweep.keys, setting, strict=True))
