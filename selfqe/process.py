@@ -1,11 +1,14 @@
 """Setting up a command's own process. A library leaves these things to the program that uses it."""
 
 import ctypes
+import gc
 import logging
 import os
 import platform
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
@@ -28,6 +31,17 @@ def is_first_process() -> bool:
     """Of the processes that Lightning, torchrun or SLURM started for one job."""
     ranks = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
     return all(os.environ.get(name, "0") == "0" for name in ranks)
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """For streaming many small objects, which make Python search all of torch's for cycles."""
+    before = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class _BesideBars(logging.Handler):

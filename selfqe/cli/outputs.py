@@ -12,6 +12,7 @@ from itertools import chain, count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from more_itertools import side_effect
 from safetensors import safe_open
 from tqdm import tqdm
 
@@ -105,6 +106,12 @@ class Outputs:
                     "scoring settings; `selfqe calibrate` adds one if the model scores them"
                 )
 
+    @property
+    def only_json(self) -> bool:
+        if self.flags.output:
+            return all(out.suffix.lower() == ".jsonl" for out in self.flags.output)
+        return not (sys.stdout.isatty() or self.flags.show)
+
     def with_document_scores(self, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         """A document's segments may lie anywhere, so from the first of them all must wait."""
         remaining = iter(assessments)
@@ -134,8 +141,9 @@ class Outputs:
                     self._write(path, replay())
 
     def _held_back(self, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
-        with spooled(assessments) as replay:
-            self.documents = self._scores_of(replay(), DocumentTally(self.source.total_words))
+        tally = DocumentTally(self.source.total_words)
+        with spooled(side_effect(tally.add, assessments)) as replay:
+            self.documents = self._scores_of([], tally)
             for each in replay():
                 each.document_mqm = self.documents.get(each.segment.document or "")
                 yield each
@@ -155,7 +163,7 @@ class Outputs:
         is_terminal = sys.stdout.isatty()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-        if not (is_terminal or self.flags.show):
+        if self.only_json:
             sys.stdout.writelines(f"{json_line(each)}\n" for each in assessments)
             return
         colour = is_terminal and not os.environ.get("NO_COLOR")

@@ -10,12 +10,14 @@ from pathlib import Path
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.cli.outputs import SUFFIXES, Outputs, check_outputs
+from selfqe.cli.workers import assessing
 from selfqe.data.corpus import by_reason
 from selfqe.data.labels import without_end_marks
 from selfqe.data.wmt import YEARS
 from selfqe.errors import ModelError
+from selfqe.process import fewer_collections
 from selfqe.progress import progress
-from selfqe.review.checks import find_issues
+from selfqe.review.checks import Checks
 from selfqe.review.glossaries import Glossaries
 from selfqe.review.picking import best_candidates, pick_share
 from selfqe.segments import Assessment
@@ -45,12 +47,17 @@ def run(arguments: Sequence[str]) -> None:
         segments = map(without_end_marks, segments)
     if glossaries:
         segments = glossaries.watching(segments)
-    bar = progress(model.assess(segments), "Scoring", total=total)
-    results = _checked(bar, glossaries) if flags.checks else bar
-    if flags.best_candidate:  # the others count neither for their document nor for the build
-        results = best_candidates(results)
-    results = outputs.with_document_scores(counts.of_scored(results))
-    outputs.write(counts.of_kept(_kept(results, flags, model.thresholds)), bar)
+    checks = Checks(glossaries) if flags.checks else None
+    with (
+        fewer_collections(),
+        assessing(model, segments, checks, flags.workers, outputs.only_json) as assessed,
+    ):
+        bar = progress(assessed, "Scoring", total=total)
+        results: Iterable[Assessment] = bar
+        if flags.best_candidate:  # the others count neither for their document nor for the build
+            results = best_candidates(results)
+        results = outputs.with_document_scores(counts.of_scored(results))
+        outputs.write(counts.of_kept(_kept(results, flags, model.thresholds)), bar)
     _report(counts, source, flags)
     if glossaries:
         glossaries.report()
@@ -62,6 +69,13 @@ def run(arguments: Sequence[str]) -> None:
 def _parser() -> Parser:
     parser = Parser("score", __doc__)
     add_model_flags(parser)
+    parser.add_argument(
+        "--workers",
+        type=int,
+        choices=range(65),
+        metavar="N",
+        help="processes that tokenise, check and write; default: up to 6 for a large job on a GPU",
+    )
     add_input_flags(parser)
     checks = parser.add_argument_group("exact checks").add_mutually_exclusive_group()
     checks.add_argument(
@@ -110,13 +124,6 @@ def _add_filter_flags(parser: Parser) -> None:
 def _filters(flags: argparse.Namespace) -> bool:
     by_score = (flags.min_score, flags.max_score, flags.best, flags.worst) != (0, 1, None, None)
     return by_score or flags.to_review or flags.best_candidate
-
-
-def _checked(results: Iterable[Assessment], glossaries: Glossaries | None) -> Iterator[Assessment]:
-    for each in results:
-        glossary = glossaries.for_segment(each.segment) if glossaries else None
-        each.issues += find_issues(each.segment, glossary)
-        yield each
 
 
 def _kept(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -13,8 +14,17 @@ _UNSAFE = re.compile("[\x80-\x9f\u2028\u2029]")
 _encode = msgspec.json.Encoder().encode
 
 
+@dataclass(slots=True)
+class Rendered(Assessment):
+    """One whose line was written in another process. Only its score and issues come along."""
+
+    line: str = ""
+
+
 def json_line(assessment: Assessment) -> str:
     """`id`, `score` and `words` are always there, and the rest where there is any."""
+    if isinstance(assessment, Rendered):
+        return assessment.line
     segment = assessment.segment
     fields: dict[str, Any] = {"id": segment.id, "score": assessment.score, **assessment.predictions}
     if segment.language is not None:

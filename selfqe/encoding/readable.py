@@ -69,6 +69,7 @@ def refuse_unreadable(segments: Sequence[Segment], encoder: PairEncoder) -> None
 def _has_unknown_piece(encoders: Sequence[PairEncoder], text: str) -> bool:
     # Always as raw text, in which typographic quotes and dashes count as their plain forms.
     return any(
-        encoder.tokenizer.unk_token_id in piece_ids(encoder.encode_text(text, pretokenized=False))
+        encoder.unknown_id in piece_ids(encoder.encode_text(text, pretokenized=False))
         for encoder in encoders
+        if encoder.unknown_id is not None  # byte-level BPE has a piece for everything
     )

@@ -6,6 +6,7 @@ They run on every segment, so each leaves early in the usual case, and in doubt 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ import regex
 
 from selfqe.encoding.markup import ARGUMENT_POSITION, MARKUP, blank_markup, same_for_all_spellings
 from selfqe.encoding.words import split_words
+from selfqe.review.glossaries import Glossaries
 from selfqe.review.glossary import Glossary
 from selfqe.review.numerals import Number, differing_numbers
-from selfqe.segments import Issue, Segment
+from selfqe.segments import Assessment, Issue, Segment
 
 _MOST_NAMED = 10  # of a term's translations, in one reason
 _DIGIT = re.compile(r"\d")
@@ -32,6 +34,18 @@ class _Code(NamedTuple):
     start: int
     end: int
     key: str  # the same for all spellings that work alike
+
+
+@dataclass(frozen=True)
+class Checks:
+    glossaries: Glossaries | None = None
+
+    def __call__(self, assessment: Assessment) -> Assessment:
+        """Add what the checks find to its issues."""
+        segment = assessment.segment
+        glossary = self.glossaries.for_segment(segment) if self.glossaries else None
+        assessment.issues += find_issues(segment, glossary)
+        return assessment
 
 
 def find_issues(segment: Segment, glossary: Glossary | None = None) -> list[Issue]:

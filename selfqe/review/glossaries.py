@@ -30,6 +30,9 @@ class Glossaries:
         self._has_terms: dict[tuple[str | None, str | None], bool] = {}  # by the input's languages
         self._was_used = False
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_built": {}}  # a long term's tree is too deep to pickle
+
     def for_segment(self, segment: Segment) -> Glossary:
         source = self._source_for(segment.source_language)
         targets = frozenset(

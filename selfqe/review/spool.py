@@ -3,31 +3,51 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields
+from itertools import starmap
+from operator import attrgetter
 from tempfile import TemporaryFile
+from typing import Any
 
-from selfqe.segments import Assessment
+from msgspec.structs import astuple
+
+from selfqe.data.jsonl_output import Rendered
+from selfqe.segments import Assessment, Segment, Word
 
 
 @contextmanager
 def spooled(assessments: Iterable[Assessment]) -> Iterator[Callable[[], Iterator[Assessment]]]:
     """Use up the assessments, and yield a function that gives them again, as often as wanted."""
-    origins: dict[int, object] = {}  # not stored, since many may share one large object
-    count = 0
+    origins: list[object] = []  # not stored, since many may share one large object
+    names = [each.name for each in fields(Segment)]
+    fields_of, place = attrgetter(*names), names.index("origin")
 
     def replay() -> Iterator[Assessment]:
         file.seek(0)
-        for place in range(count):
-            each = pickle.load(file)  # from a file that has no name, so only we wrote to it
-            if place in origins:
-                each.segment = replace(each.segment, origin=origins[place])
-            yield each
+        for origin in origins:
+            values, parts = pickle.load(file)  # from a file without a name, so only we wrote to it
+            values[place] = origin
+            yield unpacked(Segment(*values), parts)
 
     with TemporaryFile() as file:
         for each in assessments:
-            if each.segment.origin is not None:
-                origins[count] = each.segment.origin
-                each = replace(each, segment=replace(each.segment, origin=None))
-            pickle.dump(each, file)
-            count += 1
+            values = list(fields_of(each.segment))
+            origins.append(values[place])
+            values[place] = None
+            pickle.dump((values, packed(each)), file)
         yield replay
+
+
+def packed(each: Assessment) -> tuple[Any, ...]:
+    """All but the segment, in a form that is several times quicker to pickle."""
+    if isinstance(each, Rendered):
+        return each.line, each.score, each.issues
+    words = [list(map(astuple, x)) for x in (each.words, each.gaps, each.source_words)]
+    return words, each.score, each.predictions, each.spans, each.issues, each.document_mqm
+
+
+def unpacked(segment: Segment, parts: tuple[Any, ...]) -> Assessment:
+    if isinstance(parts[0], str):
+        return Rendered(segment, parts[1], issues=parts[2], line=parts[0])
+    words, gaps, source_words = (list(starmap(Word, each)) for each in parts[0])
+    return Assessment(segment, parts[1], words, gaps, source_words, *parts[2:])

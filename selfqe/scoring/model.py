@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +20,7 @@ from selfqe.scoring.card import write_description
 from selfqe.scoring.documents import DocumentTally
 from selfqe.scoring.languages import LanguageWatch
 from selfqe.scoring.manifest import Manifest, Thresholds, manifests_in
-from selfqe.scoring.overlap import one_ahead
+from selfqe.scoring.overlap import in_order
 from selfqe.scoring.scorer import Prediction, Scorer
 from selfqe.segments import MAX_CHARACTERS, Assessment, Segment
 
@@ -109,24 +110,39 @@ class Model:
     def _readability(self) -> Readability:
         return Readability(self.scorer.encoders)
 
-    def _raw_predictions(self, segments: Iterable[Segment]) -> Iterator[tuple[Segment, Prediction]]:
-        on_gpu = self.scorer.device.type == "cuda"
-        chunks = constrained_batches(
+    def chunks(self, segments: Iterable[Segment]) -> Iterator[Sequence[Segment]]:
+        """The segments that are scored together."""
+        return constrained_batches(
             map(_checked, segments),
             _CHUNK_CHARACTERS,
-            32 * _CHUNK if on_gpu else _CHUNK,
+            32 * _CHUNK if self._on_gpu else _CHUNK,
             get_len=lambda segment: len(segment.source) + len(segment.translation),
         )
-        # On a CPU the model leaves no core idle, and all else is too small to matter.
-        for chunk, predictions in (one_ahead if on_gpu else map)(self._predicted, chunks):
+
+    def predict_chunks(
+        self, chunks: Iterable[Sequence[Segment]]
+    ) -> Iterator[tuple[Sequence[Segment], list[Prediction]]]:
+        """The scorer's own numbers. A thread keeps a GPU at work while the caller uses them."""
+        if not self._on_gpu:  # no core is idle, and a thread would only delay Ctrl-C
+            yield from ((chunk, self._predicted(chunk)) for chunk in chunks)
+            return
+        with ThreadPoolExecutor(1) as thread:
+            yield from in_order(thread, self._predicted, ((each, each) for each in chunks), 1)
+
+    @property
+    def _on_gpu(self) -> bool:
+        return self.scorer.device.type == "cuda"
+
+    def _raw_predictions(self, segments: Iterable[Segment]) -> Iterator[tuple[Segment, Prediction]]:
+        for chunk, predictions in self.predict_chunks(self.chunks(segments)):
             yield from zip(chunk, predictions, strict=True)
 
-    def _predicted(self, chunk: Sequence[Segment]) -> tuple[Sequence[Segment], list[Prediction]]:
+    def _predicted(self, chunk: Sequence[Segment]) -> list[Prediction]:
         predictions = self.scorer.predict(chunk)
         for segment, prediction in zip(chunk, predictions, strict=True):
             if math.isnan(prediction.score):
                 raise ModelError(f"the model is broken: it scores segment {segment.id} as NaN")
-        return chunk, predictions
+        return predictions
 
     def document_scores(
         self, assessments: Iterable[Assessment], tally: DocumentTally | None = None

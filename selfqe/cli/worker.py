@@ -1,0 +1,98 @@
+"""What a worker process of `selfqe score` does to a chunk of segments. It never imports torch.
+
+Plain tuples and bytes go to and fro, since pickling objects would cost as much as it saves.
+"""
+
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from multiprocessing import parent_process
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from selfqe.data.jsonl_output import Rendered, json_line
+from selfqe.encoding.pieces import Pair, PairEncoder
+from selfqe.encoding.readable import Readability
+from selfqe.review.checks import Checks
+from selfqe.review.spool import packed
+from selfqe.scoring.assessing import Assessor
+from selfqe.scoring.scorer import Prediction
+from selfqe.segments import Segment
+
+_FIELDS = ("source", "translation", "id", "pretokenized", "language", "document", "source_language")
+
+
+@dataclass
+class Task:
+    """All that a worker needs to know of the run."""
+
+    encoders: Sequence[PairEncoder]
+    thresholds: dict[str, float]
+    checks: Checks | None
+    only_json: bool  # so that the words are needed for nothing but the line of JSON
+
+
+_task: Task
+_assessor: Assessor
+
+
+def start(task_file: Path) -> None:
+    global _task, _assessor
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _task = pickle.loads(task_file.read_bytes())  # which only we can write to
+    _assessor = Assessor(_task.thresholds, Readability(_task.encoders))
+
+
+def texts_of(segments: Iterable[Segment]) -> bytes:
+    return pickle.dumps(list(map(attrgetter(*_FIELDS), segments)))
+
+
+def encode(texts: bytes) -> list[list[tuple[bytes, bytes]]]:
+    """For each encoder, the pieces of each segment."""
+    segments = _segments(texts)
+    return [
+        [(pair.translation.tobytes(), pair.source.tobytes()) for pair in map(each.encode, segments)]
+        for each in _task.encoders
+    ]
+
+
+def pairs_from(pieces: Iterable[tuple[bytes, bytes]]) -> list[Pair]:
+    return [Pair(np.frombuffer(a, np.int32), np.frombuffer(b, np.int32)) for a, b in pieces]
+
+
+def numbers_of(prediction: Prediction) -> tuple[Any, ...]:
+    tags = [(head, each.tobytes(), each.dtype.char) for head, each in prediction.tags.items()]
+    return prediction.score, tags, prediction.values, prediction.iob
+
+
+def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
+    """Assess and check each segment. Where that is all that is needed, write its line too."""
+    texts, numbers = chunk
+    results = []
+    for segment, (score, tags, values, iob) in zip(_segments(texts), numbers, strict=True):
+        arrays = {head: np.frombuffer(raw, dtype) for head, raw, dtype in tags}
+        result = _assessor(segment, Prediction(score, arrays, values, iob))
+        if _task.checks:
+            _task.checks(result)
+        if _task.only_json and segment.document is None:  # a document's score comes later
+            result = Rendered(segment, result.score, issues=result.issues, line=json_line(result))
+        results.append(packed(result))
+    return results
+
+
+def _segments(texts: bytes) -> list[Segment]:
+    return [Segment(*row[:-1], source_language=row[-1]) for row in pickle.loads(texts)]
+
+
+def _end_with_parent() -> None:
+    """A parent that was killed could not say that the work is over."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
