@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 _Merit = tuple[bool, int, float]
 _LANGUAGE_CODE = re.compile(r"(?<![^\W_])(?!po|gz)[a-z]{2}(?:[-_][A-Z]{2})?(?![^\W_])")
-_SHARED_WORDS = 0.4
+_SHARED_WORDS = 0.4  # two translators share more than half; Spanish and Portuguese a quarter
 _MOST_LANGUAGES = 200  # that one part is compared with
 
 
@@ -69,6 +69,7 @@ def _unstated_languages(segments: Iterable[Segment]) -> dict[tuple[str, str], st
         if not each.language:
             parts[each.file, each.section].setdefault(each.source, each.translation)
     labels: dict[tuple[str, str], str] = {}
+    apart: list[str] = []
     codes: dict[str, list[str]] = {}  # by label
     known: dict[str, dict[str, set[str]]] = defaultdict(dict)  # words, by source and label
     for part, translations in parts.items() if len(parts) > 1 else ():
@@ -87,13 +88,13 @@ def _unstated_languages(segments: Iterable[Segment]) -> dict[tuple[str, str], st
         )
         label = labels[part] = max(alike, key=shared.__getitem__, default=f"#{len(labels)}")
         codes[label] = codes.get(label) or own_codes
-        if total.total() and label not in total:
-            log.info(
-                "%s seems to be in a language of its own; --target-language overrules that.",
-                "/".join(filter(None, part)),
-            )
+        if total and label not in total:
+            apart.append("/".join(filter(None, part)))
         for source, own in words.items():
             known[source].setdefault(label, own)
+    if apart:
+        names = ", ".join(apart[:5]) + (", ..." if len(apart) > 5 else "")
+        log.info("Kept apart as other languages: %s. --target-language overrules that.", names)
     return defaultdict(str, labels)
 
 

@@ -47,9 +47,7 @@ def inline_text(element: Element | None, path: Path) -> str:
 
     The native code inside such an element is left out, with any sub-flow that it holds.
     """
-    if element is None:
-        return ""
-    return _content(element, path, {}) if len(element) else element.text or ""
+    return "" if element is None else _content(element, path, {})
 
 
 def _content(element: Element, path: Path, opened: dict[str, str]) -> str:

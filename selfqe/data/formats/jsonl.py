@@ -16,10 +16,7 @@ MAX_LINE = 4_000_000  # characters: room for several texts at the limit, every c
 
 
 def read_jsonl(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
-    @lru_cache(maxsize=64)
-    def columns_of(keys: tuple[str, ...]) -> Columns:
-        return Columns(keys, options, path, line)
-
+    columns_of = lru_cache(maxsize=64)(lambda keys: Columns(keys, options, path, line))
     number = previous = 0
     for line, text in enumerate(read_lines(path, MAX_LINE), 1):
         if text.strip():

@@ -20,12 +20,9 @@ Reader = Callable[[Path, ReadOptions, Counter[str]], Iterator[Entry]]
 
 XLIFF_FORMATS = ("xlf", "xliff", "sdlxliff", "mqxliff", "mxliff")
 _WITH_COLUMNS: dict[str, Reader] = {
-    "tsv": read_delimited,
-    "csv": read_delimited,
-    "txt": read_delimited,  # what Excel calls its tab-separated files
+    **dict.fromkeys(("tsv", "csv", "txt"), read_delimited),  # Excel calls its TSV files .txt
     "xlsx": read_workbook,
-    "jsonl": read_jsonl,
-    "ndjson": read_jsonl,
+    **dict.fromkeys(("jsonl", "ndjson"), read_jsonl),
 }
 _READERS: dict[str, Reader] = {
     **_WITH_COLUMNS,

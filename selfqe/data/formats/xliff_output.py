@@ -8,8 +8,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 from xml.sax.saxutils import escape, quoteattr
 
 from selfqe.data.formats.inline import Element, local_name
@@ -23,7 +24,8 @@ _XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
 _ANNOTATOR = "localization-quality-rating|urn:selfqe"
 _ADDED = ("annotatorsRef", "locQualityRatingScore", "locQualityIssuesRef")
 _ADDED_ATTRIBUTE = re.compile(rf"""\s[\w.-]+:(?:{"|".join(_ADDED)})=(?:"[^"]*"|'[^']*')""")
-_RIVALS = ("annotatorsRef", "locQuality")  # how other tools' attributes begin that ours clash with
+# How the attributes of other tools begin that ours would clash with.
+_RIVALS = f"{{{ITS}}}annotatorsRef", f"{{{ITS}}}locQuality"
 _ISSUE_TYPES = {
     "tag": "markup",
     "placeholder": "markup",
@@ -33,11 +35,7 @@ _ISSUE_TYPES = {
 }
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    text: str = ""
+_Edit = tuple[int, int, str]  # the text that takes the place of `start:end`
 
 
 def annotate(raw: bytes, assessments: Iterable[Assessment], path: Path) -> bytes:
@@ -101,7 +99,8 @@ class _Document:
         unit, target = self._extents[part.unit], self._extents[part.target]
         fragment = "#its=" if is_version_2 else "#"
         attributes, issues = _quality(assessment, self._prefix, f"selfqe-{number}", fragment)
-        if is_version_2 or _is_rated_by_another(part.target):
+        is_rated = any(name.startswith(_RIVALS) for name in cast(Element, part.target).attrib)
+        if is_version_2 or (is_rated and not _is_ours(part.target)):
             mark = f"{part.unit.prefix}:mrk" if part.unit.prefix else "mrk"
             kind = f'id="selfqe-m{number}" type="its:generic"' if is_version_2 else 'mtype="x-its"'
             self._insert(target.inside, f"<{mark} {kind}{attributes}>")
@@ -114,13 +113,13 @@ class _Document:
     def edited(self) -> str:
         pieces: list[str] = []
         done = 0
-        for edit in sorted(self._edits, key=lambda edit: (edit.start, edit.end)):
-            pieces += self._text[done : edit.start], edit.text
-            done = edit.end
+        for start, end, text in sorted(self._edits, key=itemgetter(0, 1)):
+            pieces += self._text[done:start], text
+            done = end
         return "".join([*pieces, self._text[done:]])
 
     def _insert(self, at: int, text: str) -> None:
-        self._edits.append(_Edit(at, at, text))
+        self._edits.append((at, at, text))
 
     def _declare_its(self) -> None:
         at = self._extents[self._root].inside - 1
@@ -134,22 +133,17 @@ class _Document:
         start, inside, closing, end = self._extents[element]
         if element.tag == f"{{{ITS}}}locQualityIssues":
             if element.get(_XML_ID, "").startswith("selfqe-"):
-                yield _Edit(start, end)
+                yield start, end, ""
         elif _is_ours(element):
             if local_name(element) == "mrk" and element.get("mtype") != "seg":
-                yield from (_Edit(start, inside), _Edit(closing, end))
+                yield from ((start, inside, ""), (closing, end, ""))
             else:
                 for match in _ADDED_ATTRIBUTE.finditer(self._text, start, inside):
-                    yield _Edit(*match.span())
+                    yield *match.span(), ""
 
 
 def _is_ours(element: Element) -> bool:
     return element.get(f"{{{ITS}}}annotatorsRef") == _ANNOTATOR
-
-
-def _is_rated_by_another(element: Element) -> bool:
-    rivals = tuple(f"{{{ITS}}}{name}" for name in _RIVALS)
-    return not _is_ours(element) and any(name.startswith(rivals) for name in element.attrib)
 
 
 def _quality(assessment: Assessment, its: str, name: str, fragment: str) -> tuple[str, str]:
@@ -181,18 +175,13 @@ def _issues(assessment: Assessment) -> Iterator[tuple[str, str, float]]:
 
 def _with_codes(text: str, codes: dict[tuple[str, int], int]) -> str:
     """Escaped text, its markup in `ph` elements. `codes` gives the same markup the same id."""
-    pieces: list[str] = []
-    seen: Counter[str] = Counter()
-    done = 0
-    for match in MARKUP.finditer(text):
-        seen[match[0]] += 1
-        number = codes.setdefault((match[0], seen[match[0]]), len(codes) + 1)
-        pieces += (
-            _escaped(text[done : match.start()]),
-            f'<ph id="{number}">{_escaped(match[0])}</ph>',
-        )
-        done = match.end()
-    return "".join([*pieces, _escaped(text[done:])])
+    start, *between = map(_escaped, MARKUP.split(text))
+    pieces, seen = [start], Counter[str]()
+    for code, after in zip(MARKUP.findall(text), between, strict=True):
+        seen[code] += 1
+        number = codes.setdefault((code, seen[code]), len(codes) + 1)
+        pieces.append(f'<ph id="{number}">{_escaped(code)}</ph>{after}')
+    return "".join(pieces)
 
 
 def _escaped(text: str) -> str:

@@ -72,6 +72,16 @@ def test_a_table_keeps_the_users_columns_for_the_rows_kept(save, piped, read, tm
     ]
 
 
+def test_a_workbooks_other_cells_are_kept_without_its_empty_columns(read, tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["n", "src", "mt"], [7, "a", "b"], [8, "c", "d"]:
+        book.active.append(row)
+    book.active["A2"].number_format, book.active["XFD3"] = "000", "stray"
+    book.save(original := tmp_path / "in.xlsx")
+    _, *rows = rows_of(write(read(original), tmp_path / "out.xlsx", original))
+    assert [row[:5] for row in rows] == [[7, "a", "b", None, 0.25], [8, "c", "d", "stray", 0.25]]
+
+
 def test_a_table_with_no_row_kept_has_its_header(save, tmp_path):
     out = write([], tmp_path / "out.csv", save("in.csv", TABLE))
     assert [row[:5] for row in rows_of(out)] == [["id", "Score", "src", "mt", "note"]]
