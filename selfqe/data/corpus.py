@@ -67,7 +67,7 @@ class Corpus:
             return self
         return self.derive(
             ["share", low, high],
-            lambda: (s for s in self.read() if low <= _place(s.source) < high),
+            lambda: (s for s in self.read() if low <= place_of(s.source) < high),
         )
 
 
@@ -117,7 +117,7 @@ def source_hash(source: str) -> int:
     return hash_bytes("".join(letters).encode())
 
 
-def _place(source: str) -> float:
+def place_of(source: str) -> float:
     """Within 0..1. It must never change, or a job that resumes would get another share."""
     return hash_bytes(_NOT_A_LETTER.sub("", source.casefold()).encode()) % 1000 / 1000
 

@@ -9,7 +9,7 @@ from selfqe.errors import ConfigError
 from selfqe.evaluation.measuring import predict_everywhere
 from selfqe.evaluation.splits import Split
 from selfqe.scoring.assessing import settle_wordless
-from selfqe.scoring.ensemble import Blend, EnsembleScorer, blend_input
+from selfqe.scoring.blend import SENTENCE, Blend, BlendScorer, value_of
 from selfqe.scoring.model import Model
 from selfqe.scoring.scorer import Prediction
 from selfqe.scoring.thresholds import Scored
@@ -33,7 +33,7 @@ def blend_by_lasso(model: Model, dev: Split | None) -> Scored:
     from sklearn.model_selection import KFold
 
     ensemble = model.scorer
-    if not isinstance(ensemble, EnsembleScorer):
+    if not isinstance(ensemble, BlendScorer):
         raise ConfigError("lasso=true needs several models")
     if not dev or not (scale := dev.corpus.scale) or not can_fit(dev):
         raise ConfigError(f"lasso=true needs {NEED}")
@@ -47,15 +47,16 @@ def blend_by_lasso(model: Model, dev: Split | None) -> Scored:
         for member in ensemble.members
     ]
     members = list(zip(*by_member, strict=True))
-    inputs = np.array([[blend_input(each, scale) for each in row] for row in members])  # [N, k]
+    inputs = np.array([[value_of(each, scale) for each in row] for row in members])  # [N, k]
     gold = np.array([each.labels.sentence for each in dev.segments if each.labels])
     scored: dict[int, Prediction] = {}
+    tag_sums = {head: each for head, each in ensemble.blend.sums.items() if head != SENTENCE}
     for kept, held in KFold(FOLDS, shuffle=True, random_state=0).split(inputs):
-        ensemble.blend = _fit(inputs[kept], gold[kept], scale)
+        ensemble.blend = replace(_fit(inputs[kept], gold[kept], scale), sums=tag_sums)
         scored |= {
             row: settle_wordless(dev.segments[row], ensemble.combine(members[row])) for row in held
         }
-    ensemble.blend = model.manifest.blend = _fit(inputs, gold, scale)
+    ensemble.blend = model.manifest.blend = replace(_fit(inputs, gold, scale), sums=tag_sums)
     return [(segment, scored[row]) for row, segment in enumerate(dev.segments)]
 
 

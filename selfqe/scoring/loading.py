@@ -10,15 +10,19 @@ import torch
 from selfqe.encoding.masking import Plan
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError, ModelError
+from selfqe.models.aligner import Aligner
 from selfqe.models.devices import DTYPES, pick_device, pick_dtype
 from selfqe.models.encoder import Name, PackedModel, load_pair_encoder
 from selfqe.models.estimator import Estimator
+from selfqe.models.heads import SentenceHeadFactory
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import MEMBERS, loading, locate
-from selfqe.scoring.ensemble import Blend, EnsembleScorer
+from selfqe.models.pretrained import MEMBERS, Base, loading, locate
+from selfqe.scoring.alignment import AlignmentScorer
+from selfqe.scoring.blend import Blend, BlendScorer
 from selfqe.scoring.estimator import EstimatorScorer
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.masked_lm import MaskedLMScorer
+from selfqe.scoring.memory import MemoryScorer
 from selfqe.scoring.model import Model
 from selfqe.scoring.scorer import Scorer
 from selfqe.scoring.settings import PRESETS, Scoring, ScoringChoice
@@ -35,16 +39,18 @@ def load(
     precision: str = "auto",
     device: str | torch.device | None = None,
     seed: int = 0,
+    sentence_head: SentenceHeadFactory | None = None,
 ) -> Model:
     """Open a model folder or hub name. Several make an ensemble.
 
     A masked LM scores as it was saved, unless given a preset (`scoring`), a random plan (`passes`
-    and `masked`) or a `plan` of the user's own.
+    and `masked`) or a `plan` of the user's own. An estimator that was trained with a sentence head
+    of the user's own needs that `sentence_head` again, because a folder never names code.
     """
     if not 0 <= seed < 2**63:
         raise ConfigError(f"the seed {seed} is not within 0 to 2**63 - 1")
     choice = ScoringChoice(scoring, passes, masked, mc_dropout, plan)
-    return Loader(choice, precision, pick_device(device), seed).load(model)
+    return Loader(choice, precision, pick_device(device), seed, sentence_head).load(model)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Loader:
     precision: str
     device: torch.device
     seed: int
+    sentence_head: SentenceHeadFactory | None = None
 
     def load(self, model: Name | Sequence[Name]) -> Model:
         names = [model] if isinstance(model, str | PathLike) else list(model)
@@ -68,7 +75,7 @@ class Loader:
 
     def scorer_for(self, model: PackedModel, encoder: PairEncoder, scoring: Scoring) -> Scorer:
         """Moves the model to the device and the precision."""
-        model.transformer.to(self._dtype)
+        model.cast(self._dtype)
         model.to(self.device)
         if self.precision == "int8":
             from selfqe.models.int8 import quantize
@@ -76,6 +83,8 @@ class Loader:
             quantize(model, encoder)
         if isinstance(model, Estimator):
             return EstimatorScorer(model, encoder)
+        if isinstance(model, Aligner):
+            return AlignmentScorer(model, encoder)
         assert isinstance(model, MaskedLM)
         return MaskedLMScorer(model, encoder, scoring, self.seed)
 
@@ -95,12 +104,19 @@ class Loader:
             members = [folder / MEMBERS / str(index) for index in range(manifest.members)]
             return self._ensemble(members, manifest.blend, choices)
         scoring = PRESETS["fast"]
+        if manifest.kind == "memory":
+            with loading(folder):
+                return MemoryScorer.load(folder)
+        if manifest.encoder:
+            with loading(folder):
+                base = Base(**manifest.encoder).locate()  # type: ignore[arg-type]
+            return self.scorer_for(Aligner.load(base), load_pair_encoder(base), scoring)
         for choice in () if manifest.estimator else choices:
             scoring = choice.resolve(scoring)
         encoder, dtype = load_pair_encoder(folder), self._dtype
         with loading(folder):
             model: PackedModel = (
-                Estimator.load(folder, manifest.estimator, dtype)
+                Estimator.load(folder, manifest.estimator, dtype, self.sentence_head)
                 if manifest.estimator
                 else MaskedLM.load(folder, dtype)
             )
@@ -110,4 +126,4 @@ class Loader:
         self, folders: list[Path], blend: Blend | None, choices: list[ScoringChoice]
     ) -> Scorer:
         members = [self._open(folder, Manifest.read(folder), choices) for folder in folders]
-        return EnsembleScorer(members, blend)
+        return BlendScorer(members, blend)

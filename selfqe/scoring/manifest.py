@@ -12,11 +12,11 @@ from selfqe.errors import ConfigError, ModelError
 from selfqe.files import read_json, write_json
 from selfqe.models.heads import HeadsConfig
 from selfqe.scales import SCALES
-from selfqe.scoring.ensemble import Blend
+from selfqe.scoring.blend import HEADS, Blend
 from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.settings import ScoringChoice
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "selfqe.json"
 
 # By head (words, gaps, source), or `words:de` for one language; `segment` is a review cut-off.
@@ -27,10 +27,11 @@ DocumentScore = Literal["direct", "regression", "linear"]
 @with_config(ConfigDict(extra="forbid", arbitrary_types_allowed=True))
 @dataclass
 class Manifest:
-    kind: Literal["masked_lm", "estimator", "ensemble"] = "masked_lm"
+    kind: Literal["masked_lm", "estimator", "memory", "alignment", "ensemble"] = "masked_lm"
     scoring: ScoringChoice = field(default_factory=ScoringChoice)
     thresholds: dict[str, Thresholds] = field(default_factory=dict)  # by the scorer's key
     estimator: HeadsConfig | None = None
+    encoder: dict[str, str | None] | None = None  # a `Base`: an alignment scorer's, which it names
     members: int = 0  # in the folders members/0, members/1, ...
     blend: Blend | None = None
     document_score: DocumentScore = "direct"
@@ -71,8 +72,13 @@ class Manifest:
             raise ValueError("an estimator, and only that, has heads")
         if (self.kind == "ensemble") != (self.members > 0):
             raise ValueError("an ensemble, and only that, has members")
-        if self.blend and len(self.blend.weights) != self.members:
+        if (self.kind == "alignment") != bool(self.encoder and self.encoder.get("name")):
+            raise ValueError("an alignment scorer, and only that, names an encoder")
+        if self.blend and self.blend.scale and len(self.blend.weights) != self.members:
             raise ValueError("a blend has one weight for each member")
+        for head, own in self.blend.sums.items() if self.blend else ():
+            if head not in HEADS or not own.terms or not all(x.spread > 0 for x in own.terms):
+                raise ValueError(f"the blend's weights for {head} are of no use")
         for part in (self.estimator, self.blend):
             if part and part.scale not in (None, *SCALES):
                 raise ValueError(f"unknown scale {part.scale!r}")

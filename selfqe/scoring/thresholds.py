@@ -15,7 +15,7 @@ from selfqe.segments import Segment
 
 Scored = Sequence[tuple[Segment, Prediction]]
 
-_FEWEST_WORDS = 200  # for a language to get a threshold of its own
+FEWEST_WORDS = 200  # for a language to get a threshold of its own
 
 
 def tag_curve(scored: Scored, head: str) -> Curve | None:
@@ -63,5 +63,5 @@ def _by_language(scored: Scored) -> Iterator[tuple[str, Scored]]:
         for key in language_keys(segment.language):
             groups[key].append((segment, prediction))
     for key, group in sorted(groups.items()):
-        if len(group) < len(scored) and len(word_scores(group)) >= _FEWEST_WORDS:
+        if len(group) < len(scored) and len(word_scores(group)) >= FEWEST_WORDS:
             yield key, group

@@ -10,6 +10,7 @@ from selfqe.data.lines import read_lines, read_pairs
 from selfqe.encoding.words import split_words
 from selfqe.errors import ConfigError
 from selfqe.labelling.faults.maker import KINDS, FaultMaker
+from selfqe.labelling.faults.slips import SLIPS
 from selfqe.segments import Segment
 
 SAMPLE = files("selfqe.data") / "sample"
@@ -217,3 +218,24 @@ def test_the_written_faults_cover_every_kind():
     assert len({source for _, source, good, faulty in rows if good != faulty}) == 50
     assert {row[0] for row in rows} == set(KINDS)
     assert {row[1] for row in rows}.isdisjoint(segment.source for segment in RAW)
+
+
+@pytest.mark.parametrize("kind", SLIPS)
+def test_each_kind_of_slip_is_made_and_labelled(maker, kind):
+    rng = Random(0)
+    made = [(x, good) for good in CORPUS[::4] if (x := maker.slip(good, rng, 2, [kind]))]
+    assert len(made) > 20
+    for slipped, good in made:
+        assert_well_labelled(slipped, good)
+        assert slipped.translation == " ".join(slipped.translation.split())
+        assert sum(slipped.labels.words) <= (4 if kind == "order" else 2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(source=texts, translation=texts, pretokenized=st.booleans(), seed=st.integers(0, 99))
+def test_slips_fit_any_text_and_spare_its_markup(maker, source, translation, pretokenized, seed):
+    source, translation = ("".join(map("".join, text)) for text in (source, translation))
+    good = Segment(source, translation, pretokenized=pretokenized)
+    if slipped := maker.slip(good, Random(seed), 3):
+        assert_well_labelled(slipped, good)
+        assert pretokenized or slipped.translation.count("<b>") == translation.count("<b>")

@@ -16,7 +16,7 @@ from selfqe import load
 from selfqe.errors import DownloadError, ModelError
 from selfqe.files import read_json, write_json
 from selfqe.models.pretrained import weights_fingerprint
-from selfqe.scoring.ensemble import Blend
+from selfqe.scoring.blend import Blend
 
 STORED = Path(__file__).parents[1] / "stored"
 PAIR = ["Save the file."], ["Speichern Sie die Datei."]
@@ -36,7 +36,7 @@ def test_a_trained_models_folder_holds_no_pickle(masked_lm, estimator):
     for folder in (masked_lm, estimator):
         assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors", ".md"}
         assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
-        assert read_json(folder / "selfqe.json")["format_version"] == 1
+        assert read_json(folder / "selfqe.json")["format_version"] == 2
     assert result_of(masked_lm.parent) == result_of(masked_lm)  # a job stands for its model
 
 
@@ -86,7 +86,7 @@ def test_a_folder_from_before_safetensors_scores_but_is_not_copied(tiny_bert, tm
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("selfqe.json", {"format_version": 2, "new": 1}, "format version 2: upgrade selfqe"),
+        ("selfqe.json", {"format_version": 3, "new": 1}, "format version 3: upgrade selfqe"),
         ("selfqe.json", {"format_version": "one"}, "no format_version"),
         ("selfqe.json", {"kind": "oracle"}, "damaged: kind"),
         ("selfqe.json", {"kind": "ensemble", "estimator": None}, "has members"),
@@ -94,6 +94,9 @@ def test_a_folder_from_before_safetensors_scores_but_is_not_copied(tiny_bert, tm
         ("selfqe.json", {"scoring": {"passes": 1, "masked": 2}}, "damaged"),
         ("selfqe.json", {"estimator": {"heads": ["words"], "scale": "bleu"}}, "unknown scale"),
         ("selfqe.json", {"estimator": {"heads": ["iob"]}}, "cannot load"),
+        ("selfqe.json", {"kind": "alignment", "estimator": None}, "names an encoder"),
+        ("selfqe.json", {"kind": "memory", "estimator": None}, "cannot load"),
+        ("selfqe.json", {"blend": {"sums": {"words": {"intercept": 0, "terms": []}}}}, "no use"),
         ("selfqe.json", {"surprise": 1}, "damaged: surprise"),
         ("selfqe.json", b"[]", "damaged"),
         ("selfqe.json", b"\xff\x81{", "damaged"),
@@ -195,11 +198,20 @@ def test_a_missing_model_is_named_and_a_mistyped_path_stays_off_the_hub(hub):
             load(name)
 
 
-@pytest.mark.parametrize("name", ["ensemble", "ensemble/members/0", "ensemble/members/1"])
-def test_folders_of_format_1_give_the_scores_they_gave_when_saved(name):
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (version, kind + member)
+        for version, kind in (("format-1", "ensemble"), ("format-2", "blend"))
+        for member in ("", "/members/0", "/members/1")
+    ],
+)
+def test_stored_folders_give_the_scores_they_gave_when_saved(hub, version, name):
     """Released folders must open for ever: if this fails, mend the code, not the stored files."""
-    stored = read_json(STORED / "format-1/scores.json")
-    model = load(STORED / "format-1" / name, precision="fp32", device="cpu")
+    named_encoder = hub / "cache/models--owner--encoder/snapshots" / ("a" * 40)
+    shutil.copytree(STORED / "format-1/ensemble/members/0", named_encoder)
+    stored = read_json(STORED / version / "scores.json")
+    model = load(STORED / version / name, precision="fp32", device="cpu")
     result = model.score([stored["source"]], [stored["translation"]], features=[{"tp": -0.5}])[0]
     words = result.words + result.gaps + result.source_words
     assert [result.score, *(word.score for word in words)] == pytest.approx(

@@ -9,7 +9,7 @@ from selfqe.data.corpus import Corpus
 from selfqe.errors import ConfigError
 from selfqe.evaluation import lasso
 from selfqe.evaluation.splits import Split
-from selfqe.scoring.ensemble import EnsembleScorer
+from selfqe.scoring.blend import BlendScorer
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.model import Model
 from selfqe.scoring.scorer import Prediction
@@ -33,7 +33,7 @@ def blend(answers, gold):
         device = torch.device("cpu")
         return SimpleNamespace(predict=predict, key="", features=[], encoders=[], device=device)
 
-    model = Model(EnsembleScorer(list(map(member, answers))), Manifest("ensemble"))
+    model = Model(BlendScorer(list(map(member, answers))), Manifest("ensemble"))
     segments = [replace(Segment("a", "b", i), labels=Labels(x)) for i, x in enumerate(gold)]
     scored = lasso.blend_by_lasso(model, Split(Corpus("dev", lambda: segments, (), scale="da")))
     return [prediction.values["da"] for _, prediction in scored], model.manifest.blend

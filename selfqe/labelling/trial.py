@@ -1,0 +1,65 @@
+"""A trial for a model, made without people: good pairs, and copies with known faults."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Literal, NamedTuple
+
+from selfqe.encoding.words import split_words
+from selfqe.labelling.faults.maker import KINDS, FaultMaker
+from selfqe.segments import Labels, Segment
+
+# A machine translation gets more of its words wrong the longer it is. The share of slips is drawn
+# from 0 to a top, which reaches half of _MOST_SLIPS at _HALFWAY words.
+_MOST_SLIPS, _HALFWAY = 0.5, 8
+_WORD_FAULTS = ("wrong_word", "dropped_word", "untranslated")  # the slips that change the meaning
+
+
+class Case(NamedTuple):
+    segment: Segment  # with labels, of which the sentence's is an HTER
+    kind: Literal["good", "slips", "fault"]
+
+
+def make_trial(
+    good: Sequence[Segment], corpus: Iterable[Segment] = (), seed: int = 0, faults: bool = True
+) -> list[Case]:
+    """For each good pair: itself, a copy with small slips, and one with a serious fault.
+
+    Wrong words are drawn from the good pairs and from `corpus`, in each pair's own language.
+    """
+    by_language = defaultdict(list)
+    for segment in (*corpus, *good):
+        by_language[_language(segment)].append(segment)
+    makers = {name: FaultMaker(by_language[name]) for name in set(map(_language, good))}
+    rng, kinds, cases = Random(seed), [*KINDS, *_WORD_FAULTS, *_WORD_FAULTS], []
+    for segment in good:
+        maker = makers[_language(segment)]
+        words, source = (
+            len(split_words(text, segment.pretokenized))
+            for text in (segment.translation, segment.source)
+        )
+        flawless = Labels(0.0, [0.0] * words, [0.0] * (words + 1), [0.0] * source)
+        cases.append(Case(replace(segment, labels=flawless), "good"))
+        share = rng.uniform(0, _MOST_SLIPS) * words / (words + _HALFWAY)
+        slips = sum(rng.random() < share for _ in range(words))
+        if slips and (slipped := maker.slip(segment, rng, slips)):
+            cases.append(Case(slipped, "slips"))
+        if faults and (faulty := _next_fault(maker, segment, kinds, rng)):
+            cases.append(Case(faulty, "fault"))
+    return cases
+
+
+def _next_fault(maker: FaultMaker, good: Segment, kinds: list[str], rng: Random) -> Segment | None:
+    """Of the kind that has waited longest among those that apply."""
+    for kind in kinds:
+        faulty = maker.make(kind, good, rng) if kind in KINDS else maker.slip(good, rng, 1, [kind])
+        if faulty:
+            kinds.remove(kind)
+            kinds.append(kind)
+            return faulty
+    return None
+
+
+def _language(segment: Segment) -> str:
+    return (segment.language or "").partition("-")[0]

@@ -1,0 +1,52 @@
+"""An encoder that reads each side alone, so that the two sides' vectors can be compared."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+from transformers import MODEL_MAPPING
+
+from selfqe.encoding.packing import Tokens
+from selfqe.errors import ModelError
+from selfqe.models.architectures import cast, load_config, load_incomplete, require_weights
+from selfqe.models.encoder import Name, PackedModel
+
+
+class Vectors(NamedTuple):
+    """All have length 1."""
+
+    pieces: Tensor  # [2, T, hidden]: from two thirds of the way up, and from the last layer
+    sentences: Tensor  # [B, hidden]
+
+
+class Aligner(PackedModel):
+    @classmethod
+    def load(cls, name: Name) -> "Aligner":
+        """With its pooler, if it has one: LaBSE's gives its sentence vectors."""
+        config = load_config(name)
+        if config.model_type not in ("bert", "xlm-roberta"):
+            raise ModelError(f"{name} is a {config.model_type} model; aligning needs BERT or XLM-R")
+        transformer, missing = load_incomplete(MODEL_MAPPING[type(config)], name, None)
+        require_weights(name, [key for key in missing if not key.startswith("pooler.")])
+        if missing:
+            transformer.pooler = None
+        return cls(transformer, name).eval()
+
+    def cast(self, dtype: torch.dtype) -> None:
+        """The embeddings stay as they are, mapped from their file: LaBSE's fill 1.5 GB."""
+        cast(self.transformer.encoder, dtype)
+        self.transformer.embeddings.register_forward_hook(lambda _, __, output: output.to(dtype))
+
+    def forward(self, tokens: Tokens) -> Vectors:
+        layers, middle = self.transformer.encoder.layer, []
+        hook = layers[max(round(len(layers) * 2 / 3), 1) - 1].register_forward_hook(
+            lambda _, __, output: middle.append(output[0])
+        )
+        with hook:
+            last = self.encode(tokens)
+        sentences = last[tokens.boundaries[:-1].long()].float()
+        if self.transformer.pooler is not None:
+            sentences = self.transformer.pooler(sentences[:, None])
+        pieces = torch.stack([middle[0], last]).float()
+        return Vectors(normalize(pieces, dim=-1), normalize(sentences, dim=-1))

@@ -1,0 +1,76 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from selfqe.errors import ModelError
+from selfqe.scoring.blend import Blend, BlendScorer, Sum, Term
+from selfqe.scoring.blend_fitting import Example, fit_sum, refit
+from selfqe.scoring.manifest import Manifest
+from selfqe.scoring.model import Model
+from selfqe.scoring.scorer import Prediction
+from selfqe.segments import Labels, Segment
+
+
+class Answers:
+    """Gives each segment the score that its id picks."""
+
+    key, features, encoders, device = "answers", (), (), torch.device("cpu")
+
+    def __init__(self, scores=()):
+        self.scores = scores
+
+    def predict(self, segments):
+        return [Prediction(self.scores[each.id]) for each in segments]
+
+
+def logistic(x):
+    return 1 / (1 + math.exp(-x))
+
+
+def test_a_sum_uses_stored_figures_and_counts_a_corpus_as_far_as_it_covers_the_source():
+    terms = [Term("0.usual", 2, 0.5, 0.25, by_coverage=True), Term("1.score", 1, 0, 1)]
+    scorer = BlendScorer([Answers()], Blend(sums={"words": Sum(0.5, terms)}))
+    other = Prediction(0.2, {"words": np.array([0.5, logistic(1)]), "gaps": np.zeros(3)})
+    for coverage, logits in ((0.5, [0.5 - 2, 1.5 + 1]), (0, [0.5, 1.5])):
+        signals = {"words.usual": np.array([0, 0.75]), "context.coverage": np.array([coverage])}
+        result = scorer.combine([Prediction(0.4, {"words": np.zeros(2)}, signals=signals), other])
+        assert result.tags["words"] == pytest.approx(list(map(logistic, logits)))
+        assert result.score == pytest.approx(0.3) and result.tags["gaps"].tolist() == [0, 0, 0]
+    with pytest.raises(ModelError, match="no member gives"):
+        scorer.combine([other, other])
+
+
+def test_a_useful_member_gets_weight_and_a_contrary_one_none():
+    rng, examples = np.random.default_rng(0), []
+    for _ in range(100):
+        bad = (rng.random(10) < 0.3).astype(float)
+        scores = 0.7 - 0.4 * bad, 0.5 + 0 * bad, 0.3 + 0.4 * bad
+        members = [Prediction(0, {"words": x + rng.uniform(-0.25, 0.25, 10)}) for x in scores]
+        examples.append(Example(members, Labels(words=[math.nan, *bad[1:]])))
+    useful, noise, contrary = (x.weight for x in fit_sum(examples, "words", 0.01).terms)
+    assert useful > 1 and noise < 0.2 and contrary == 0
+    assert fit_sum(examples, "gaps", 0.01) is None
+
+
+def refitted(answers, hters):
+    terms = [Term("0.score", 1, 0.5, 0.3), Term("1.score", 0, 0.5, 0.3)]
+    scorer = BlendScorer(list(map(Answers, answers)), Blend(sums={"sentence": Sum(0, terms)}))
+    thresholds = {scorer.key: {"segment": 0.5, "gaps": 0.1}, "other settings": {"segment": 0.4}}
+    model = Model(scorer, Manifest("ensemble", thresholds=thresholds))
+    segments = [Segment("Save", "Speichern", i, labels=Labels(x)) for i, x in enumerate(hters)]
+    return model, [prediction.score for _, prediction in refit(model, segments, "hter")]
+
+
+def test_labels_move_the_weights_as_far_as_their_number_warrants():
+    answers = np.random.default_rng(0).random((2, 1000))
+    hters = (1 - answers[1]).tolist()
+    model, scores = refitted(answers, hters)
+    first, second = (x.weight for x in model.manifest.blend.sums["sentence"].terms[:2])
+    assert first < 0.1 and second > 1
+    assert model.manifest.thresholds == {model.scorer.key: {"gaps": 0.1}}
+    assert refitted(answers, hters[:10])[0].manifest.blend.sums["sentence"].terms[0].weight > 0.6
+    # A segment's own label has no part in the prediction that thresholds are then set on.
+    _, after = refitted(answers, [1 - hters[0], *hters[1:]])
+    assert after[0] == scores[0] and after[1] != scores[1]
