@@ -11,7 +11,6 @@ import logging
 import os
 import resource
 import time
-import tracemalloc
 from collections.abc import Callable, Iterable
 from contextlib import chdir, redirect_stdout
 from itertools import product
@@ -97,26 +96,22 @@ DIMENSIONS: dict[str, tuple[int, Callable[[int], list[str]]]] = {
 
 
 def measure(make: Callable[[int], list[str]], size: int) -> tuple[float, float]:
-    """Seconds of CPU time, and the peak of Python's own memory in megabytes."""
+    """Seconds of CPU time, and the process's peak memory in megabytes."""
     with TemporaryDirectory() as folder, chdir(folder), Path("shown").open("w") as shown:
         arguments = ["model", *make(size)]
         kinds = _FILES[:4] if "--best-candidate" in arguments else _FILES
         outputs = [f"-ob.{kind}" for kind in (*kinds, *["xlf"] * ("-iin" not in arguments))]
+        gc.collect()
+        Path("/proc/self/clear_refs").write_text("5")  # which resets the peak
+        start = time.process_time()
+        score.run([*arguments, *outputs])
+        with redirect_stdout(shown):
+            score.run([*(x for x in arguments if not x.startswith("-o")), "--show"])
+        return time.process_time() - start, _bytes("VmHWM") / 1e6
 
-        def run() -> float:
-            gc.collect()
-            start = time.process_time()
-            score.run([*arguments, *outputs])
-            with redirect_stdout(shown):
-                score.run([*(x for x in arguments if not x.startswith("-o")), "--show"])
-            return time.process_time() - start
 
-        seconds = run()
-        tracemalloc.start()  # which slows everything down, so it gets a run of its own
-        run()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-    return seconds, peak / 1e6
+def _bytes(name: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{name}:")[1].split()[0])
 
 
 def main() -> None:
@@ -130,14 +125,16 @@ def main() -> None:
         os.environ["SELFQE_CACHE_DIR"] = cache
         measure(DIMENSIONS["rows"][1], 10)  # for the imports
         gc.freeze()
-        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        resource.setrlimit(resource.RLIMIT_AS, (used + _HEADROOM,) * 2)
-        print("| Dimension | Size | CPU seconds | Growth | Peak MB | Growth |\n" + "|---" * 6 + "|")
+        resource.setrlimit(resource.RLIMIT_AS, (_bytes("VmSize") + _HEADROOM,) * 2)
+        print("| Dimension | Size | CPU seconds | Growth | Peak MB |\n" + "|---" * 5 + "|")
         for name in flags.only or DIMENSIONS:
             size, make = DIMENSIONS[name]
-            small, large = measure(make, size), measure(make, 10 * size)
-            cells = (f"{a:.2f} to {b:.2f} | {b / a:.1f}" for a, b in zip(small, large, strict=True))
-            print(f"| {name} | {size:,} to {10 * size:,} | {' | '.join(cells)} |", flush=True)
+            (a, memory_a), (b, memory_b) = measure(make, size), measure(make, 10 * size)
+            print(
+                f"| {name} | {size:,} to {10 * size:,} | {a:.2f} to {b:.2f} | {b / a:.1f} "
+                f"| {memory_a:.0f} to {memory_b:.0f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

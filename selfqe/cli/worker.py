@@ -88,7 +88,7 @@ def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
 
 
 def _segments(texts: bytes) -> list[Segment]:
-    return [Segment(*row[:-1], source_language=row[-1]) for row in pickle.loads(texts)]
+    return [Segment(**dict(zip(_FIELDS, row, strict=True))) for row in pickle.loads(texts)]
 
 
 def _end_with_parent() -> None:

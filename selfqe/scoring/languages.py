@@ -8,6 +8,8 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 from random import Random
 from typing import Any
 
@@ -23,6 +25,7 @@ _TRAINING_SAMPLE, _INPUT_SAMPLE = 2000, 100  # segments of each language pair
 _SAMPLED_CHARACTERS = 500  # of each text
 _COMMONEST = 200  # words of each side
 _FEWEST_WORDS = 12  # on each side, to tell a language by
+_MOST_WARNINGS = 10
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_@].*)?", re.IGNORECASE)
 
 
@@ -48,34 +51,39 @@ def pair_names(entries: Iterable[Mapping[str, Any]]) -> str:
 
 
 class LanguageWatch:
-    """Says, once for each language pair, that the input is not what a model was trained on."""
+    """Says, once for each file and language pair, that the input is foreign to a model."""
 
     def __init__(self, trained: Sequence[Mapping[str, Any]]) -> None:
         self._trained = trained
         self._said: set[str] = set()
 
     def watching(self, segments: Iterable[Segment]) -> Iterator[Segment]:
-        samples: dict[Languages, list[Segment]] = defaultdict(list)
-        for segment in segments:
-            sample = samples[segment.source_language, segment.language]
-            if len(sample) < _INPUT_SAMPLE:
-                sample.append(segment)
-                if len(sample) == _INPUT_SAMPLE:
+        """Judge the start of each language pair, in each file of a folder."""
+        for _, of_file in groupby(segments, attrgetter("file")):
+            samples: dict[Languages, list[Segment]] = defaultdict(list)
+            for segment in of_file:
+                sample = samples[segment.source_language, segment.language]
+                if len(sample) < _INPUT_SAMPLE:
+                    sample.append(segment)
+                    if len(sample) == _INPUT_SAMPLE:
+                        self._judge(sample)
+                yield segment
+            for sample in samples.values():
+                if len(sample) < _INPUT_SAMPLE:
                     self._judge(sample)
-            yield segment
-        for sample in samples.values():
-            if len(sample) < _INPUT_SAMPLE:
-                self._judge(sample)
 
     def _judge(self, sample: list[Segment]) -> None:
-        if not self._trained:
+        if not self._trained or len(self._said) >= _MOST_WARNINGS:
             return
         problem = self._by_tags(_languages_of(sample[0])) or self._by_words(sample)
-        if problem and problem not in self._said:
-            self._said.add(problem)
+        where = f"in {sample[0].file}, " if sample[0].file else ""
+        if problem and where + problem not in self._said:
+            self._said.add(where + problem)
             names = pair_names(self._trained)
             trained = f" It was trained on {names}." if names else ""
-            log.warning("Warning: %s, so the model's scores may mean little.%s", problem, trained)
+            log.warning(
+                "Warning: %s, so the model's scores may mean little.%s", where + problem, trained
+            )
 
     def _by_tags(self, pair: Languages) -> str | None:
         if any(_agree(pair, entry) for entry in self._trained):
@@ -92,10 +100,10 @@ class LanguageWatch:
         swapped = max(_fits(words[::-1], entry) for entry in self._trained)
         if swapped > max(2 * straight, 0.25):
             return "the sources and the translations seem to be swapped"
-        pair = _languages_of(sample[0])
-        is_named = all(pair) and any(pair == (x["source"], x["target"]) for x in self._trained)
+        target = _language(sample[0].language)  # most files name at most this one
+        is_named = target and any(target == entry["target"] for entry in self._trained)
         if not is_named and straight < 0.25 and min(side.total() for side in words) >= 50:
-            return "the input has few of the training text's common words, as in another language"
+            return "the input lacks the training text's common words, as if in another language"
         return None
 
 

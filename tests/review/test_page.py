@@ -233,3 +233,13 @@ def test_no_segments_make_an_empty_page(show):
     page = show([])
     assert page.is_visible("#nothing")
     assert "NaN" not in page.inner_text("body")
+
+
+@slow
+def test_an_unscored_segment_comes_first_and_is_always_to_be_read(show):
+    page = show([assessed("Satz", 0.4, id=1), assessed("ፋይሉን", None, id=2)])
+    assert ids(page) == ["2", "1"]
+    assert page.locator("tbody .score").first.text_content() == "not scored"
+    assert "mean score 0.400 · 1 unreadable" in page.locator("#totals").text_content()
+    page.fill("#threshold", "0")
+    assert ids(page) == ["2"]

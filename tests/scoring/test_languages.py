@@ -45,6 +45,7 @@ def test_a_summary_counts_pairs_and_holds_no_text():
         (("en", "de"), DEV * 3 + tagged(FINNISH[:1], None, "fi"), "to fi, a language pair"),
         (("en", "de"), tagged(SWAPPED, "en", "de"), "seem to be swapped"),
         ((None, None), SWAPPED * 3, "seem to be swapped"),
+        ((None, None), DEV * 3 + [replace(x, file="b") for x in SWAPPED], "in b, the sources"),
         ((None, None), FINNISH, "another language"),
     ],
 )
