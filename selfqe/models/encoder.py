@@ -112,6 +112,12 @@ class PackedModel(nn.Module):
     def _keep(self, ids: Tensor) -> None:
         vocabulary.cut(self.transformer, self._output_weights(), ids.to(self.device))
 
+    def _set_embeddings_aside(self) -> None:
+        """Look rows up where they lie, on disk or in a training model, and never cast them all."""
+        if not self._cut and not self._output_weights():
+            self.transformer.get_input_embeddings().requires_grad_(False)
+            self._keep(torch.tensor([0]))
+
     def _output_weights(self) -> Sequence[Tensor | None]:
         """The head's weights that have a row for each piece."""
         return ()
@@ -153,9 +159,8 @@ class PackedModel(nn.Module):
         """A snapshot that scores as the saved model will, with any adapter merged."""
         model = self.snapshot()
         adapters.merge_lora(model.transformer.base_model)
-        frozen = not model.transformer.get_input_embeddings().weight.requires_grad
-        if frozen and not model._cut and not model._output_weights():
-            model._keep(torch.tensor([0]))  # or casting would copy all the embeddings
+        if not model.transformer.get_input_embeddings().weight.requires_grad:
+            model._set_embeddings_aside()
         return model
 
     def save(self, folder: Path, tokenizer: Any = None) -> None:

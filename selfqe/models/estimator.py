@@ -16,6 +16,7 @@ from selfqe.models.crf import CRF
 from selfqe.models.encoder import Name, PackedModel, load_transformer
 from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig, SentenceHeadFactory
 from selfqe.models.padding import padded
+from selfqe.models.pretrained import ADAPTER
 
 HEADS_FILE = "heads.safetensors"
 
@@ -60,7 +61,12 @@ class Estimator(PackedModel):
         sentence_head: SentenceHeadFactory | None = None,
     ) -> "Estimator":
         own = sentence_head if config.own_sentence_head else None  # not for a blend's other members
-        estimator = cls.on_encoder(folder, config, dtype, sentence_head=own)
+        if (folder / ADAPTER).exists():
+            estimator = cls.on_encoder(folder, config, sentence_head=own)
+            estimator._set_embeddings_aside()
+            estimator.cast(dtype)
+        else:
+            estimator = cls.on_encoder(folder, config, dtype, sentence_head=own)
         estimator.heads.load_state_dict(load_file(folder / HEADS_FILE))
         return estimator
 

@@ -27,6 +27,7 @@ _TRANSFORMS = (
 )
 _LINEAR_RANGE = 3.0  # around here a GELU changes nothing, and the LayerNorm takes the shift away
 _UNSEEN_COUNT = 0.1
+_SAMPLED_ROWS = 20_000  # of the embeddings, to learn their length without reading them all
 
 
 class Head(NamedTuple):
@@ -83,6 +84,9 @@ def start_new_head(transformer: Any, piece_counts: ArrayLike | None) -> None:
             nn.init.eye_(layer.weight)
             if layer.bias is not None:
                 layer.bias.fill_(_LINEAR_RANGE)
+        elif isinstance(layer, nn.LayerNorm):
+            # Logits then spread by about 1. More would drown the frequencies, and learn slower.
+            layer.weight.fill_(1 / head.weight[:_SAMPLED_ROWS].norm(dim=1).mean())
     if head.bias is not None and piece_counts is not None:
         counts = torch.tensor(piece_counts, dtype=torch.float64)
         counts = functional.pad(counts, (0, len(head.bias) - len(counts))).clamp(min=_UNSEEN_COUNT)

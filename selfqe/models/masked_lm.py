@@ -33,14 +33,17 @@ class MaskedLM(PackedModel):
     def load(
         cls, name: Name, dtype: torch.dtype = torch.float32, dropout: float | None = None
     ) -> "MaskedLM":
-        model, missing = cls._open(name, dtype, dropout)
+        pieces = locate(name) / PIECES_FILE
+        # Rounded only after the cut, the other rows stay on disk until a text needs them.
+        model, missing = cls._open(name, torch.float32 if pieces.exists() else dtype, dropout)
         if missing:
             raise ModelError(
                 f"{name} lacks weights for a masked-LM head, so it cannot score as it is; "
                 "training with it as the encoder gives it a head"
             )
-        if (pieces := locate(name) / PIECES_FILE).exists():
+        if pieces.exists():
             model._keep(torch.tensor(read_json(pieces)))
+            model.cast(dtype)
         return model
 
     @classmethod

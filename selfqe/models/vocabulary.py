@@ -46,7 +46,8 @@ class CutEmbedding(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         rows, kept = self.rows_of(ids)
-        if torch.is_grad_enabled():  # training sees only its corpus; any other piece is an error
+        if torch.is_grad_enabled() and self.weight.requires_grad:
+            # Training sees only its corpus, so any other piece is an error.
             return functional.embedding(rows.where(kept, len(self.pieces)), self.weight)
         vectors = functional.embedding(rows, self.weight)
         return vectors.where(kept[..., None], self.table.at(ids).to(vectors.dtype))

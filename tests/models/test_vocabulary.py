@@ -25,7 +25,8 @@ def test_a_new_head_starts_from_the_embeddings_and_the_frequencies(tiny):
     model = MaskedLM.for_training(folder, piece_counts=lambda: counts)
     assert model.head_is_new and not MaskedLM.for_training(tiny("bert")).head_is_new
     vectors = torch.nn.functional.layer_norm(model.encode(batch.tokens)[batch.places], [16])
-    likeness = vectors @ AutoModel.from_pretrained(folder).get_input_embeddings().weight.T
+    embeddings = AutoModel.from_pretrained(folder).get_input_embeddings().weight
+    likeness = vectors @ embeddings.T / embeddings.norm(dim=1).mean()
     priors = (model.logits(batch) - likeness).mean(dim=0).exp().detach().numpy()
     seen = np.flatnonzero(counts)
     assert priors[seen] / priors[seen].sum() == pytest.approx(counts[seen] / counts.sum(), rel=0.05)
