@@ -94,18 +94,12 @@ class Input:
         flags = self.flags
         if self.original:
             return read_segments(self.original, self.options, training=False, skipped=self.skipped)
+        language = language_tag(flags.source_language)
         if flags.input is None:
-            languages = map(language_tag, (flags.target_language, flags.source_language))
-            return read_pairs(
-                flags.sources,
-                flags.translations,
-                flags.pretokenized,
-                *languages,
-                encoding=flags.encoding,
-            )
+            files, target = (flags.sources, flags.translations), language_tag(flags.target_language)
+            return read_pairs(*files, flags.pretokenized, target, language, flags.encoding)
         documents = read_documents(flags.input)
         self.total_words |= {document.id: document.total_words for document in documents}
-        language = language_tag(flags.source_language)
         return [replace(s, source_language=language) for each in documents for s in each.segments]
 
     def _with_computed(self, features: Sequence[str]) -> Iterator[Segment]:
