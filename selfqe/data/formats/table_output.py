@@ -52,9 +52,13 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
         numbers["document_mqm"] = assessment.document_mqm
     return {
         **{name: number and round(number, 4) for name, number in numbers.items()},
-        OUR_COLUMN: " | ".join(word.text for word in assessment.words if word.tag == "BAD"),
-        "issues": " | ".join(issue.reason for issue in assessment.issues),
+        OUR_COLUMN: _listed(word.text for word in assessment.words if word.tag == "BAD"),
+        "issues": _listed(issue.reason for issue in assessment.issues),
     }
+
+
+def _listed(items: Iterable[str]) -> str:
+    return text if len(text := " | ".join(items)) <= 4000 else f"{text[:4000]}…"  # to fit a cell
 
 
 def _layout(

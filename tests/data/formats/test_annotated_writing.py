@@ -113,6 +113,12 @@ def test_a_failure_leaves_the_earlier_output(save, tmp_path, name):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+def test_our_own_cells_are_cut_short_to_fit_a_workbook(tmp_path):
+    result = Assessment(Segment("a", "b"), 0.5, issues=[Issue("tag", "a tag is missing")] * 3000)
+    write_annotated([result], tmp_path / "out.xlsx", None, ReadOptions())
+    assert rows_of(tmp_path / "out.xlsx")[1][-1].endswith("…")
+
+
 def test_a_cell_too_long_for_a_workbook_is_refused_rather_than_cut(tmp_path):
     with pytest.raises(InputError, match="row 2: an XLSX cell holds"):
         write([Segment("a" * 40_000, "b")], tmp_path / "out.xlsx")
