@@ -8,16 +8,17 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
+from pytorch_lightning.loops import _EvaluationLoop
+
 from benchmarks.baselines import Padded, by_length, in_batches
 from benchmarks.harness import Bench, Row, against_first
 from selfqe.data.lines import read_lines
 from selfqe.files import write_lines
+from selfqe.jobs.checkpoints import Checkpoints
 from selfqe.jobs.entry import compose_job
 from selfqe.jobs.running import run_job
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.segments import Segment
-from selfqe.training.checkpoints import Checkpoints
-from selfqe.training.selection import DevSelection
 
 
 def training(bench: Bench) -> list[Row]:
@@ -74,29 +75,30 @@ def validation(bench: Bench) -> list[Row]:
     steps = 40 if bench.on_gpu else 4
     overrides += [f"trainer.max_steps={steps}", "trainer.log_every_n_steps=1", "checkpoint_every=0"]
     job = compose_job("train", overrides, bench.folder / "validation")
-    with _timing(bench, DevSelection) as validating, _timing(bench, Checkpoints) as saving:
+    validator, saver = (_EvaluationLoop, "run"), (Checkpoints, "on_train_batch_start")
+    with _timing(bench, *validator) as validating, _timing(bench, *saver) as saving:
         run_job(job)
     step = _tokens(bench, bench.train[: defaults.batch_size]) / median(_speeds(job.folder)[1:])
-    checkpoint = median(saving[:-1])  # the last step needs none
+    checkpoint = median(saving[1:])  # the first step needs none
     share = validating[-1] / (defaults.validate_every * step)
     share += checkpoint / defaults.checkpoint_every
     return [
         Row(f"a step of {defaults.batch_size}, not compiled", step, "s"),
-        Row("a validation, and saving the model", validating[-1], "s"),
+        Row("a validation", validating[-1], "s"),
         Row("a checkpoint", checkpoint, "s"),
         Row("both, at the default intervals", 100 * share, "% of the steps' time"),
     ]
 
 
 @contextmanager
-def _timing(bench: Bench, callback: type) -> Iterator[list[float]]:
-    """The seconds that a callback takes after each step."""
-    seconds, original = [], callback.on_step_end
+def _timing(bench: Bench, owner: type, method: str) -> Iterator[list[float]]:
+    """The seconds that each call of a method takes."""
+    seconds, original = [], getattr(owner, method)
 
     def timed(*arguments: object) -> None:
         seconds.append(bench.seconds(partial(original, *arguments)))
 
-    with patch.object(callback, "on_step_end", timed):
+    with patch.object(owner, method, timed):
         yield seconds
 
 

@@ -11,6 +11,8 @@ translator:
   source_language: null # for NLLB, M2M100 and mBART, in their own codes
   target_language: null
 
+sentence_head: null # an estimator's, of your own: +sentence_head._target_=...
+
 # Lightning's own names. Add others with a plus, as in +trainer.deterministic=true.
 trainer:
   accelerator: auto

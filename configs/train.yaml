@@ -4,7 +4,11 @@ defaults:
   - files@data: empty
   - files@benchmark.dev: empty
   - files@benchmark.test: empty
+  - optimizer: adamw
+  - scheduler: linear
   - method: masked_lm
+  - adapter: null
+  - callbacks: null
   - data: sample
   - benchmark: ${data}
   - masking: whole_word
@@ -12,10 +16,12 @@ defaults:
   - logger: offline
   - experiment: null
   - sweep: null
+  - debug: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
 encoder: google-bert/bert-base-multilingual-cased # a hub name, or a folder
+adapter: null # adapter=lora trains a low-rank adapter in place of the encoder
 mask_ratio: [0.15, 0.85] # a number, or a range to draw each pair's from
 dropout: null # the encoder's own
 
@@ -27,12 +33,10 @@ validate_every: 1000 # optimizer steps
 checkpoint_every: 10m
 compile: auto # on CUDA, when the run is long enough to repay it
 
-optimizer:
-  lr: 1e-4
-  head_lr: null # of an estimator's heads; null is the same as lr
-  warmup_steps: null # a thirtieth of the steps, at most 100
-  freeze_steps: 0 # for which an estimator's encoder stays as it is
-  weight_decay: 0.01
+loader:
+  workers: null # processes that build batches: 2 on a GPU, 0 on a CPU
+
+callbacks: {} # add any of Lightning's, or your own, as +callbacks.NAME._target_=...
 
 data:
   sets: []
@@ -58,9 +62,12 @@ selection:
 trainer:
   max_steps: null # method.epochs over the corpus
   max_epochs: null
-  precision: null # bf16-mixed where the hardware has it, otherwise 32-true
+  precision: null # bf16-mixed where the hardware has it, 16-mixed on older GPUs, else 32-true
   gradient_clip_val: null
   log_every_n_steps: 10
+  fast_dev_run: null
+  overfit_batches: null
+  profiler: null
   # These are derived, and setting them is refused.
   accumulate_grad_batches: null
   val_check_interval: null
@@ -68,4 +75,4 @@ trainer:
   max_time: null
 
 hydra:
-  searchpath: ["file://${shipped:conf_sweeps}"]
+  searchpath: ["pkg://selfqe.configs"] # for the named sets, and conf_sweeps

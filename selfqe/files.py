@@ -4,11 +4,14 @@ import glob
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from selfqe.errors import InputError, SelfQEError, TrainingError, describe
 
 
 @contextmanager
@@ -55,6 +58,30 @@ def whole_folder(path: Path) -> Iterator[Path]:
         _settle(path)
 
 
+@contextmanager
+def saving(path: Path) -> Iterator[None]:
+    """torch and safetensors report a full disk in types and words of their own."""
+    try:
+        yield
+    except Exception as error:
+        cause = error.__context__ if isinstance(error.__context__, OSError) else error
+        raise TrainingError(
+            f"cannot write {path}: {describe(cause)}. What was saved before is whole; "
+            "run the same job again to go on from there"
+        ) from error
+
+
+@contextmanager
+def reading_back(path: Path, cure: str) -> Iterator[Path]:
+    """For a file of our own. Cut short or edited, it fails in any of a dozen ways."""
+    try:
+        yield path
+    except (SelfQEError, PermissionError, FileNotFoundError):
+        raise
+    except Exception as error:
+        raise InputError(f"{path} is damaged: {cure}") from error
+
+
 def recover(path: Path) -> None:
     """Clear up after a writer of `path` that was killed. No other may be at work."""
     _settle(path)
@@ -63,6 +90,13 @@ def recover(path: Path) -> None:
             shutil.rmtree(draft)
         else:
             draft.unlink()
+
+
+def recover_all(folder: Path) -> None:
+    """The same for all that is written in a folder, and in the folders in it."""
+    for pattern in (".*.partial", "*/.*.partial", ".*.previous"):
+        for left in list(folder.glob(pattern)):
+            recover(left.with_name(re.sub(r"^\.|\.\d+\.partial$|\.previous$", "", left.name)))
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -23,3 +23,4 @@ read: # how to read `path`
   source_language: null
   target_language: null
   format: null
+  encoding: null # of a table or plain text, such as cp1250

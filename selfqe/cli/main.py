@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from selfqe import __version__
 from selfqe.errors import Interrupted, SelfQEError, describe
 from selfqe.extras import naming_missing_extras
+from selfqe.hangup import ending_signals, leave_closed_terminal
 
 COMMANDS = {
     "score": "score translations and flag their bad words",
@@ -46,7 +47,8 @@ def _run(command: str, arguments: Sequence[str]) -> None:
     from selfqe.process import set_up_process
 
     set_up_process()
-    before = signal.signal(signal.SIGTERM, _interrupt)  # so that drafts are cleared away
+    # So that drafts are cleared away.
+    before = {number: signal.signal(number, _interrupt) for number in ending_signals()}
     try:
         with naming_missing_extras():
             import_module(f"selfqe.cli.{command}").run(arguments)
@@ -60,8 +62,10 @@ def _run(command: str, arguments: Sequence[str]) -> None:
     except KeyboardInterrupt:
         raise Interrupted(signal.SIGINT) from None
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _interrupt(number: int, frame: Any) -> NoReturn:
+    leave_closed_terminal(number)
     raise Interrupted(number)

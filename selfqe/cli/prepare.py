@@ -27,13 +27,20 @@ def run(arguments: Sequence[str]) -> None:
     parser.add_argument("--config-dir", type=Path, metavar="DIR", help="your own configs")
     flags = parser.parse_intermixed_args(arguments)
 
-    from selfqe.jobs.entry import Kind, combinations, compose_job, swept_by_files
-    from selfqe.jobs.running import TASKS
+    from selfqe.jobs.entry import compose_job, sweep_of
+    from selfqe.jobs.job import Kind
+    from selfqe.jobs.tasks import task_for
+    from selfqe.jobs.trained_sweeps import with_models_of_sweeps
+    from selfqe.labelling.helpers import helpers_on
+    from selfqe.models.devices import pick_device
 
     kind: Kind = "evaluate" if flags.evaluate else "train"
-    swept = swept_by_files(kind, combinations(flags.overrides)[0], flags.config_dir)
-    for overrides in combinations([*swept, *flags.overrides]):
-        task = TASKS[kind](compose_job(kind, overrides, Path(), config_dir=flags.config_dir))
-        task.contents()  # which fetches the models
-        task.prepare()
+    sweep = [each for each in with_models_of_sweeps(flags.overrides) if each != "--multirun"]
+    for overrides in sweep_of(kind, sweep, flags.config_dir):
+        job = compose_job(kind, overrides, Path(), config_dir=flags.config_dir)
+        accelerator = job.settings.trainer.get("accelerator")  # a login node may have no GPU
+        with helpers_on(pick_device("cpu" if accelerator == "cpu" else None)):
+            task = task_for(job)
+            task.contents()  # which fetches the models
+            task.prepare()
     log.info("All is in the cache.")

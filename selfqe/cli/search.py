@@ -18,7 +18,7 @@ def run(arguments: Sequence[str]) -> None:
     if min(flags.trials, flags.best) < 1:
         parser.error("--trials and --best must be at least 1")
 
-    from selfqe.jobs.entry import shipped
+    from selfqe.configs import shipped
     from selfqe.recipes.search import Search, read_space
 
     space = read_space(flags.space or shipped("conf_sweeps") / "search" / "kiwi.yaml")

@@ -40,7 +40,8 @@ def tune(model: Model, scored: Scored, dev: Split, flag_share: float) -> None:
     thresholds = untuned | tuned_thresholds(scored)
     if "words" not in thresholds and len(word_scores(scored)):
         thresholds |= flagging_thresholds(_good(model, scored, dev), flag_share)
-    model.thresholds = thresholds
+    # A review cut-off comes from `selfqe calibrate`, and no dev set replaces it.
+    model.thresholds = thresholds | {x: y for x, y in model.thresholds.items() if x == "segment"}
     if dev.corpus.documents:
         tune_for_spans(model, scored, dev.corpus.documents)
 
@@ -90,11 +91,10 @@ def tune_and_measure(
     splits: Mapping[str, Split],
     flag_share: float,
     dev_scored: Scored | None = None,
-    train: Split | None = None,
 ) -> dict[str, Measurement]:
     """Everything is tuned on `dev`, if there is one, before `test` is looked at.
 
-    With `train`, the linear document score is fitted on that, as in the paper.
+    With a `train` split, the linear document score is fitted on that, as in the paper.
     """
     measured = {}
     if dev := splits.get("dev"):
@@ -103,7 +103,7 @@ def tune_and_measure(
         measured["dev"] = Measurement(model, scored, dev)
         if documents := dev.corpus.documents:
             fitted_on = None
-            if train:
+            if train := splits.get("train"):
                 predicted = predict_everywhere(model, train.segments, "Scoring train")
                 fitted_on = predicted, train.corpus.documents
             out_of_fold = fit_document_score(model, (scored, documents), fitted_on)

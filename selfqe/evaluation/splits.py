@@ -20,6 +20,13 @@ class Split:
     def segments(self) -> list[Segment]:
         return list(progress(self.corpus.read(), f"Preparing {self.corpus.name}"))
 
+    def first(self, count: int) -> "Split":
+        """Its first segments or, of documents, its first few, which stay whole."""
+        documents = self.corpus.documents[:count]
+        count = sum(len(each.segments) for each in documents) or count
+        segments = self.segments[:count]
+        return Split(self.corpus.derive(["first", count], lambda: segments, documents=documents))
+
     def check_features(self, names: Sequence[str]) -> None:
         for segment in self.segments if names else ():
             if missing := [name for name in names if name not in (segment.features or {})]:

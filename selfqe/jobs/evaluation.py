@@ -16,10 +16,12 @@ from selfqe.files import fingerprint
 from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.inputs import check_documents, load_benchmark
 from selfqe.jobs.job import Job
+from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_results
 from selfqe.jobs.settings import Benchmark, EvaluateSettings
 from selfqe.jobs.tracking import tracking
 from selfqe.labelling.behaviour import Contrast, check_behaviour, make_contrasts
+from selfqe.labelling.helpers import helpers_on
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.process import is_first_process
 from selfqe.scoring.loading import Loader
@@ -49,13 +51,13 @@ class Evaluation:
                 "nothing to evaluate on: set benchmark=NAME, or benchmark.dev and benchmark.test"
             )
 
-    def contents(self) -> dict[str, str]:
+    def contents(self) -> Contents:
         file = self.settings.behaviour.file
         manifests = [path for each in self.folders for path in sorted(each.rglob(MANIFEST))]
         return {
             "model": fingerprint(weights_fingerprint(self.folders), manifests),
             "behaviour file": fingerprint(files=[Path(file)] if file else []),
-            **{f"{name} set": split.corpus.fingerprint for name, split in self.splits.items()},
+            **{f"{name} set": split.corpus for name, split in self.splits.items()},
         }
 
     def prepare(self) -> None:
@@ -64,15 +66,22 @@ class Evaluation:
     def run(self, hardware: Hardware, started: float) -> None:
         settings = self.settings
         device = hardware.connect(self.job).device
-        loader = Loader(settings.scoring.choice, settings.precision, device, settings.seed)
+        loader = Loader(
+            settings.scoring.choice,
+            settings.precision,
+            device,
+            settings.seed,
+            sentence_head=settings.own_sentence_head,
+        )
         model = loader.load(self.folders)
-        with tracking(self.job) as tracker:
+        with tracking(self.job) as dashboard:
             scored = blend_by_lasso(model, self.splits.get("dev")) if settings.lasso else None
             measured = tune_and_measure(model, self.splits, settings.flag_share, scored)
-            behaviour = self._behaviour(model)
+            with helpers_on(device):
+                behaviour = self._behaviour(model)
             if is_first_process():
                 self._save(model, measured.get("dev"))
-                record_results(self.job, tracker, measured, loader, **behaviour)
+                record_results(self.job, dashboard, measured, loader, **behaviour)
 
     def _save(self, model: Model, dev: Measurement | None) -> None:
         wanted = len(self.folders) > 1 if self.settings.save is None else self.settings.save

@@ -1,19 +1,20 @@
 """A training job, from its inputs to its results."""
 
-import gc
 import logging
 import shutil
 
+from selfqe.evaluation.dev_figures import scoring_precision
 from selfqe.evaluation.measuring import tune_and_measure
 from selfqe.evaluation.splits import Split
-from selfqe.files import recover, write_lines
 from selfqe.jobs.hardware import Hardware
-from selfqe.jobs.inputs import Inputs
+from selfqe.jobs.inputs import Inputs, check_documents
 from selfqe.jobs.job import Job
 from selfqe.jobs.loop import Loop
+from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_results
 from selfqe.jobs.settings import TrainSettings
-from selfqe.jobs.tracking import Tracker, tracking
+from selfqe.jobs.tracking import Dashboard, tracking
+from selfqe.models.footprint import release_memory
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.process import is_first_process
 from selfqe.scoring.card import write_description
@@ -22,61 +23,63 @@ from selfqe.scoring.thresholds import Scored
 
 log = logging.getLogger(__name__)
 
+_GLANCE = 16  # segments of each set, under `trainer.fast_dev_run`
+
 
 class Fitting:
     def __init__(self, job: Job[TrainSettings]) -> None:
         self.job, self.settings = job, job.settings
         self.inputs = Inputs(job.settings)
         self.checkpoint = job.folder / "checkpoints" / "last.ckpt"
-        self.trained = self.checkpoint.with_name("trained")  # marks that only the test is left
 
-    def contents(self) -> dict[str, str]:
-        splits = self.inputs.benchmark
+    def contents(self) -> Contents:
+        data = self.inputs.set
         return {
-            "data": self.inputs.corpus.fingerprint,
+            "data": data.corpus,
             "encoder": weights_fingerprint([locate(self.settings.encoder)]),
-            **{f"{name} set": each.corpus.fingerprint for name, each in splits.items()},
+            **{f"{name} set": each.corpus for name, each in data.benchmark.items()},
         }
 
     def prepare(self) -> None:
-        _ = self.inputs.tokens, self.inputs.dev.segments
+        check_documents((), self.inputs.earlier, self.settings.benchmark)
+        data = self.inputs.set
+        _ = data.tokens, [split.segments for split in (data.dev, *data.benchmark.values())]
 
     def run(self, hardware: Hardware, started: float) -> None:
-        settings = self.settings
-        if is_first_process():  # before any other rank looks at them
-            recover(self.job.model)
-            recover(self.checkpoint)
-        fabric = hardware.connect(self.job)
-        choice, precision = settings.scoring.choice, hardware.scoring_precision
-        loader = Loader(choice, precision, fabric.device, settings.seed)
-        with tracking(self.job) as tracker:
+        settings, fabric = self.settings, hardware.connect(self.job)
+        trained = self.checkpoint.with_name("trained")  # marks that only the test is left
+        with tracking(self.job) as dashboard:
             scored = None
-            if not fabric.broadcast(self.trained.exists()):
-                loop = Loop(self.job, self.inputs, hardware, loader, started)
-                scored = loop.fit(self.checkpoint, tracker)
-                gc.collect()  # the optimizer's state, which Lightning's cycles keep alive
+            if not fabric.broadcast(trained.exists()):
+                loop = Loop(self.job, self.inputs, hardware, started)
+                scored = loop.fit(self.checkpoint, trained, dashboard)
+                release_memory()  # the optimizer's state
             if is_first_process():
-                write_lines(self.trained, [])
                 self.checkpoint.unlink(missing_ok=True)
             fabric.barrier()  # until the first rank has saved the best model
-            self._finish(loader, scored, tracker)
+            precision, head = scoring_precision(hardware.precision), settings.own_sentence_head
+            loader = Loader(
+                settings.scoring.choice, precision, fabric.device, settings.seed, sentence_head=head
+            )
+            self._finish(loader, scored, dashboard)
 
-    def _finish(self, loader: Loader, scored: Scored | None, tracker: Tracker) -> None:
+    def _finish(self, loader: Loader, scored: Scored | None, dashboard: Dashboard | None) -> None:
         """Measure the best model as users will load it, under its own scoring settings."""
-        model = loader.load(self.job.model)
-        splits = self.inputs.benchmark | {"dev": self.inputs.dev}
-        on_train = getattr(self.settings.method, "linear_fit", None) == "train"
-        train = Split(self.inputs.corpus) if on_train else None
-        measured = tune_and_measure(model, splits, self.settings.flag_share, scored, train)
+        model, data = loader.load(self.job.model), self.inputs.set
+        splits = {**data.benchmark, "dev": data.dev}
+        if getattr(self.settings.method, "linear_fit", None) == "train":
+            splits["train"] = Split(data.corpus)
+        if self.settings.trainer.get("fast_dev_run"):
+            splits, scored = {name: split.first(_GLANCE) for name, split in splits.items()}, None
+        measured = tune_and_measure(model, splits, self.settings.flag_share, scored)
         if not is_first_process():
             return
         origin = model.manifest.origin
         origin["dev"] = measured["dev"].figures
         write_description(self.job.model, model.manifest)
-        tracker.summarise({"best_step": origin["step"]})
         facts = {name: origin[name] for name in ("step", "pairs", "leaks_filtered")}
-        record_results(
-            self.job, tracker, measured, loader, **facts, dropped=self.inputs.tokens.dropped
-        )
+        if dashboard:
+            dashboard.experiment.summary["best_step"] = origin["step"]
+        record_results(self.job, dashboard, measured, loader, **facts, dropped=data.tokens.dropped)
         shutil.rmtree(self.checkpoint.parent)
         log.info("The model is in %s", self.job.model)

@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -21,14 +21,15 @@ from lightning_fabric.strategies import DDPStrategy
 
 from selfqe.errors import ConfigError
 from selfqe.jobs.claims import claim_gpus
-from selfqe.jobs.job import Job
-from selfqe.models.devices import has_fast_bf16, pick_device
+from selfqe.jobs.job import RECORD, Job
+from selfqe.models.devices import best_dtype, pick_device
 
 # One rank may tokenise, or save a model, while the others wait.
-_PATIENCE = timedelta(hours=6)
+_RANK_TIMEOUT = timedelta(hours=6)
 # Weights stay in fp32: in 16 bits, steps as small as fine-tuning's are rounded away.
 _PRECISIONS = ("32", "32-true", "bf16", "bf16-mixed", "16", "16-mixed")
 _RENDEZVOUS = ("MASTER_ADDR", "MASTER_PORT", "NODE_RANK")
+_MIXED = {torch.bfloat16: "bf16-mixed", torch.float16: "16-mixed", torch.float32: "32-true"}
 
 
 @dataclass(frozen=True)
@@ -41,14 +42,12 @@ class Hardware:
     @classmethod
     def of(cls, trainer: dict[str, Any]) -> "Hardware":
         device = _device(trainer.get("accelerator", "auto"))
-        hardware = cls(
+        return cls(
             device.type,
             _devices(trainer.get("devices", 1), device),
             trainer.get("num_nodes", 1),
             _precision(trainer.get("precision"), device),
         )
-        hardware._check_launch()
-        return hardware
 
     @property
     def local_ranks(self) -> int:
@@ -59,16 +58,24 @@ class Hardware:
         return self.nodes * self.local_ranks
 
     @property
-    def scoring_precision(self) -> str:
-        return "fp32" if self.precision.startswith("32") else "auto"
+    def device(self) -> torch.device:
+        """This process's. Before its ranks have started, a job uses that of the first."""
+        if self.kind != "cuda":
+            return torch.device(self.kind)
+        rank = _environment().local_rank()
+        return torch.device("cuda", self.devices[rank] if isinstance(self.devices, list) else rank)
 
-    def lightning_options(self) -> dict[str, Any]:
+    def lightning_options(self, plugins: Sequence[Any] = ()) -> dict[str, Any]:
         return {
             "accelerator": self.kind,
             "devices": self.devices,
             "num_nodes": self.nodes,
-            "plugins": [_environment()],
+            "plugins": [_environment(), *plugins],
         }
+
+    def ddp_options(self) -> dict[str, Any]:
+        nccl = self.kind == "cuda" and torch.distributed.is_nccl_available()  # Windows has none
+        return {"process_group_backend": "nccl" if nccl else "gloo", "timeout": _RANK_TIMEOUT}
 
     @contextmanager
     def claimed(self) -> Iterator["Hardware"]:
@@ -81,34 +88,42 @@ class Hardware:
 
     def connect(self, job: Job) -> Fabric:
         """Join the job's other ranks. The group outlasts the Trainer, for the final scoring."""
-        strategy = DDPStrategy(timeout=_PATIENCE) if self.ranks > 1 else "auto"
+        strategy = DDPStrategy(**self.ddp_options()) if self.ranks > 1 else "auto"
         try:
             fabric = Fabric(strategy=strategy, **self.lightning_options())
             fabric.launch()
         except (RuntimeError, ValueError) as error:  # such as a port in use, or SLURM's settings
             raise ConfigError(f"cannot start on these devices: {error}") from error
-        run_id = fabric.broadcast(fabric.is_global_zero and job.run_id)
-        apart = torch.tensor(int(not job.record.exists() or job.run_id != run_id))
-        if fabric.all_reduce(apart, reduce_op="sum"):
+        run_id = fabric.broadcast(fabric.is_global_zero and job.record["run_id"])
+        shared = (job.folder / RECORD).exists() and job.record["run_id"] == run_id
+        if fabric.all_reduce(torch.tensor(int(not shared)), reduce_op="sum"):
             raise ConfigError(
                 "the job's ranks do not share one folder: give all of them the same "
                 "hydra.run.dir or hydra.sweep.dir, on a shared file system"
             )
         return fabric
 
-    def _check_launch(self) -> None:
-        """Otherwise ranks would wait for hours for others that never come."""
-        launched = launched_ranks()
-        if launched and launched != self.ranks:
+
+def check_launch(trainer: dict[str, Any]) -> None:
+    """Otherwise ranks would wait for hours for others that never come."""
+    devices, nodes, launched = (
+        trainer.get("devices", 1),
+        trainer.get("num_nodes", 1),
+        launched_ranks(),
+    )
+    if not launched:
+        if nodes > 1 and not all(map(os.environ.get, _RENDEZVOUS)):
             raise ConfigError(
-                f"{launched} processes were started, but trainer.devices x trainer.num_nodes "
-                f"is {self.ranks}"
-            )
-        if self.nodes > 1 and not launched and not all(map(os.environ.get, _RENDEZVOUS)):
-            raise ConfigError(
-                f"trainer.num_nodes={self.nodes} needs SLURM, torchrun, or "
+                f"trainer.num_nodes={nodes} needs SLURM, torchrun, or "
                 f"{', '.join(_RENDEZVOUS)} set on each node"
             )
+        return
+    # A plain count needs no look at this node's GPUs, which may be what it lacks.
+    counted = isinstance(devices, int) and devices > 0
+    if launched != (ranks := nodes * devices if counted else Hardware.of(trainer).ranks):
+        raise ConfigError(
+            f"{launched} processes were started, but trainer.devices x trainer.num_nodes is {ranks}"
+        )
 
 
 def launched_ranks() -> int:
@@ -119,10 +134,21 @@ def launched_ranks() -> int:
     return tasks if tasks > 1 else 0
 
 
-def quieten_lightning() -> None:
-    for name in ("pytorch_lightning", "lightning_fabric", "lightning"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-        warnings.filterwarnings("ignore", module=name)
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Its advice is about settings that a job has made on purpose. Callbacks may still speak."""
+    names = ("pytorch_lightning", "lightning_fabric", "lightning")
+    levels = {name: logging.getLogger(name).level for name in names}
+    logging.getLogger("pytorch_lightning.callbacks").setLevel(logging.INFO)
+    with warnings.catch_warnings():
+        for name in names:
+            logging.getLogger(name).setLevel(logging.ERROR)
+            warnings.filterwarnings("ignore", module=name)
+        try:
+            yield
+        finally:
+            for name, level in levels.items():
+                logging.getLogger(name).setLevel(level)
 
 
 def _environment() -> ClusterEnvironment:
@@ -141,7 +167,7 @@ def _device(accelerator: str) -> torch.device:
 
 def _precision(wanted: object, device: torch.device) -> str:
     if wanted is None:
-        return "bf16-mixed" if has_fast_bf16(device) else "32-true"
+        return _MIXED[best_dtype(device)]
     if str(wanted) not in _PRECISIONS:
         raise ConfigError(f"trainer.precision={wanted}: use {', '.join(_PRECISIONS)}")
     return str(wanted)

@@ -4,18 +4,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
 
-from selfqe.data.corpus import Corpus, by_reason, join, source_hash
+from selfqe.data.corpus import Corpus, join
 from selfqe.data.named import load_named
-from selfqe.data.token_cache import Cleaning, TokenCache
-from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError
 from selfqe.evaluation.splits import Split
-from selfqe.jobs.settings import Benchmark, Data, EstimatorMethod, TrainSettings
+from selfqe.evaluation.training_set import TrainingSet
+from selfqe.jobs.settings import Benchmark, Data, TrainSettings
 from selfqe.labelling.features import TranslatorChoice, with_features
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
-from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.pretrained import locate
 from selfqe.scoring.manifest import Manifest, manifests_in
 
@@ -64,13 +61,21 @@ class Inputs:
 
     def __init__(self, settings: TrainSettings) -> None:
         self.settings = settings
-        method = settings.method
-        self.features = method.features if isinstance(method, EstimatorMethod) else []
+        method, data = settings.method, settings.data
         check_documents(settings.data.sets, (), settings.benchmark)
-        self.parts = corpus_parts(settings.data)
-        self.benchmark = load_benchmark(settings.benchmark, self.features, settings.translator)
-        self.corpus = self._prepared(self.parts)
-        if getattr(method, "linear_fit", None) == "train" and not self.corpus.documents:
+        parts = corpus_parts(data)
+        benchmark = load_benchmark(settings.benchmark, method.features, settings.translator)
+        self.set = TrainingSet(
+            self._prepared(parts),
+            parts,
+            benchmark,
+            settings.encoder,
+            labelled=method.kind == "estimator",
+            features=method.features,
+            filter_leaks=data.filter_leaks,
+            max_tokens=data.max_tokens,
+        )
+        if getattr(method, "linear_fit", None) == "train" and not self.set.corpus.documents:
             raise ConfigError("method.linear_fit=train needs labelled documents to train on")
 
     @cached_property
@@ -83,43 +88,9 @@ class Inputs:
         inherited = (each.origin.get("leaks_filtered", True) for each in self.earlier)
         return self.settings.data.filter_leaks and all(inherited)
 
-    @cached_property
-    def encoder(self) -> PairEncoder:
-        return load_pair_encoder(self.settings.encoder)
-
-    @cached_property
-    def tokens(self) -> TokenCache:
-        data = self.settings.data
-        check_documents((), self.earlier, self.settings.benchmark)
-        for split in self.benchmark.values():  # now, and not after hours of training
-            split.check_features(self.features)
-        for part in self.parts:
-            self.encoder.check_readable(list(islice(part.read(), 1000)))
-        guarded = self.benchmark.values() if data.filter_leaks else ()
-        cleaning = Cleaning(
-            max_tokens=min(data.max_tokens, self.encoder.layout.max_tokens),
-            leaks=sorted(
-                {source_hash(each.source) for split in guarded for each in split.segments}
-            ),
-            hold_out="dev" not in self.benchmark,
-            labelled=self.settings.method.kind == "estimator",
-            features=self.features,
-        )
-        tokens = TokenCache.of(self.corpus, self.encoder, cleaning)
-        dropped = by_reason(tokens.dropped)
-        log.info("Training on %s pairs. Left out: %s.", f"{len(tokens):,}", dropped or "none")
-        return tokens
-
-    @cached_property
-    def dev(self) -> Split:
-        """The benchmark's dev set or, without one, a part of the corpus that is held out."""
-        if "dev" in self.benchmark:
-            return self.benchmark["dev"]
-        return Split(self.corpus.derive("held out", self.tokens.held_out, documents=()))
-
     def _prepared(self, parts: list[Corpus]) -> Corpus:
         settings = self.settings
-        if settings.method.kind == "masked_lm":
+        if settings.method.kind != "estimator":
             return join([good_pairs(part) for part in parts])
         labels = settings.labels
         if labels.source == "human":
@@ -127,4 +98,4 @@ class Inputs:
         if labels.limit:
             labels = replace(labels, limit=-(-labels.limit // len(parts)))
         labelled = join([labels.label(part, settings.translator) for part in parts])
-        return with_features(labelled, self.features, settings.translator)
+        return with_features(labelled, settings.method.features, settings.translator)

@@ -1,57 +1,62 @@
-"""A job and its folder: start, resume, skip or refuse."""
+"""A job: its settings, and the folder that it works in."""
 
 import json
-import secrets
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
-import selfqe
-from selfqe.errors import ConfigError
-from selfqe.files import fingerprint, read_json, write_json
-from selfqe.jobs.settings import JobSettings
-from selfqe.jobs.sweep_folders import is_incidental
+from selfqe.files import read_json, reading_back
+from selfqe.jobs.overrides import is_incidental, key_of, short_value
+from selfqe.jobs.settings import EvaluateSettings, JobSettings
 
+Kind = Literal["train", "evaluate"]
 Settings = TypeVar("Settings", bound=JobSettings, covariant=True)
 
-# These are told apart by their contents, so that files may move.
-_PATHS = (
-    "data.files",
-    "benchmark.dev",
-    "benchmark.test",
-    "encoder",
-    "model",
-    "labels.teacher",
-    "labels.rewriter",
-    "translator.name",
-    "behaviour.file",
-)
+RECORD = "job.json"
+_RECORDED = ("kind", "overrides", "run_id", "contents", "code", "config")
 
 
 @dataclass(frozen=True)
 class Job(Generic[Settings]):
-    kind: Literal["train", "evaluate"]
+    kind: Kind
     settings: Settings
     folder: Path
     overrides: Mapping[str, str]
     group: str | None = None  # the sweep
+    swept: Sequence[str] = ()  # the keys that vary in the sweep
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=self.settings.model_copy(update=changes))
 
     @property
     def name(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.overrides.items()) or "defaults"
+        """What tells it from the other jobs of its sweep or, outside one, from the defaults."""
+        values = {key_of(key): short_value(value) for key, value in self.overrides.items()}
+        keys = [key for key in self.swept if key in values]
+        keys = keys or [key for key in values if not is_incidental(key)]
+        return " ".join(f"{key}={values[key]}" for key in keys)[:80] or "defaults"
 
     @property
     def config(self) -> dict[str, Any]:
         return self.settings.model_dump(mode="json")
 
     @property
-    def record(self) -> Path:
-        return self.folder / "job.json"
+    def inherited(self) -> dict[str, str]:
+        """The overrides of the trained job that this one evaluates as a part of its sweep."""
+        if not (isinstance(self.settings, EvaluateSettings) and self.settings.inherit):
+            return {}
+        record = read_record(Path(str(self.settings.model)))
+        own = {key: value for key, value in record["overrides"].items() if not is_incidental(key)}
+        return own | {"seed": str(record["config"]["seed"])}
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return read_record(self.folder)
 
     @property
     def model(self) -> Path:
+        """The folder of its best model, which `selfqe.load` opens."""
         return self.folder / "model"
 
     @property
@@ -59,73 +64,17 @@ class Job(Generic[Settings]):
         return self.folder / "metrics.json"
 
     @property
-    def run_id(self) -> str:
-        return read_json(self.record)["run_id"]
+    def metrics(self) -> dict[str, Any]:
+        """A finished job's figures: `metrics["test"]["pearson"]`, and so on."""
+        with reading_back(self.results, "delete it, and run the job again") as path:
+            return read_json(path)
 
     def summary(self) -> str:
         """A finished job's model and figures, as one line of JSON."""
-        return json.dumps({"model": str(self.model), **read_json(self.results)})
-
-    def is_finished(self, contents: Mapping[str, str]) -> bool:
-        """Raises if the folder holds another job's work. `contents` fingerprints the inputs."""
-        finished = self.results.exists()
-        work = [self.model, *self.folder.glob("checkpoints/[!.]*")]
-        if not finished and not any(path.exists() for path in work):
-            return False
-        if not self.record.exists():
-            raise ConfigError(
-                f"{self.folder} holds results that are not a job's: choose another folder"
-            )
-        before = read_json(self.record)
-        differences = self._differences(before, contents)
-        # An interrupted job may go on with newer code; a finished one cannot pass for its result.
-        if finished and before["code"] != code_fingerprint():
-            differences.append("other selfqe code")
-        if differences:
-            raise ConfigError(
-                f"{self.folder} holds {'a finished' if finished else 'an interrupted'} job with "
-                f"{', '.join(differences)}: choose another folder, or delete this one"
-            )
-        return finished
-
-    def write_record(self, contents: Mapping[str, str]) -> None:
-        before = read_json(self.record) if self.record.exists() else None
-        same = before and not self._differences(before, contents)
-        record = {
-            "kind": self.kind,
-            "overrides": dict(self.overrides),
-            "incidental": list(filter(is_incidental, self.overrides)),
-            "group": self.group,
-            "run_id": self.run_id if same else secrets.token_hex(6),
-            "contents": dict(contents),
-            "code": code_fingerprint(),
-            "config": self.config,
-        }
-        write_json(self.record, record)
-
-    def _differences(self, before: Mapping[str, Any], contents: Mapping[str, str]) -> list[str]:
-        if before["kind"] != self.kind:
-            return [f"the command `selfqe {before['kind']}`"]
-        inputs = dict.fromkeys([*contents, *before["contents"]])
-        changed = [name for name in inputs if before["contents"].get(name) != contents.get(name)]
-        return [*_changed_keys(before["config"], self.config), *(f"other {x}" for x in changed)]
+        return json.dumps({"model": str(self.model), **self.metrics})
 
 
-@cache
-def code_fingerprint() -> str:
-    return fingerprint(files=sorted(Path(selfqe.__file__).parent.rglob("*.py")))
-
-
-def _changed_keys(
-    before: Mapping[str, Any], now: Mapping[str, Any], prefix: str = ""
-) -> Iterator[str]:
-    # Only Lightning's settings can be absent; other keys differ between versions of selfqe.
-    names = before.keys() | now.keys() if prefix == "trainer." else before.keys() & now.keys()
-    for name in sorted(names):
-        key, old, new = prefix + name, before.get(name), now.get(name)
-        if is_incidental(key) or key in _PATHS or old == new:
-            continue
-        if isinstance(old, dict) and isinstance(new, dict) and old.get("kind") == new.get("kind"):
-            yield from _changed_keys(old, new, f"{key}.")
-        else:
-            yield f"{key}={json.dumps(old)} (now {json.dumps(new)})"
+def read_record(folder: Path) -> dict[str, Any]:
+    with reading_back(folder / RECORD, "restore it, or choose another folder") as path:
+        record = read_json(path)
+        return record | {key: record[key] for key in _RECORDED}

@@ -2,21 +2,25 @@
 
 import json
 import logging
+import multiprocessing
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from selfqe.configs import FOLDER
 from selfqe.errors import SelfQEError, TrainingError, describe
-from selfqe.files import read_json
-from selfqe.jobs.entry import Kind, job_from, one_line_errors, shipped
-from selfqe.jobs.sweep_folders import job_folder
+from selfqe.extras import naming_missing_extras
+from selfqe.jobs.overrides import one_line_errors
+from selfqe.jobs.sweep_folders import PastHydra, job_folder
+from selfqe.jobs.trained_sweeps import with_models_of_sweeps
 from selfqe.process import is_first_process, set_up_process
 
 log = logging.getLogger(__name__)
@@ -24,19 +28,15 @@ log = logging.getLogger(__name__)
 OmegaConf.register_new_resolver("job_folder", job_folder, replace=True)
 
 
-class _PastHydra(BaseException):
-    """Carries an error past Hydra, which would add a line of its own to it."""
-
-
-def run_hydra(kind: Kind, arguments: Sequence[str]) -> None:
+def run_hydra(kind: str, arguments: Sequence[str]) -> None:
     """Hydra reads `sys.argv`. It is told to raise its errors, so that they become one line."""
     task = {"train": _train, "evaluate": _evaluate}[kind]
-    original, sys.argv = sys.argv, [f"selfqe {kind}", *arguments]
+    original, sys.argv = sys.argv, [f"selfqe {kind}", *with_models_of_sweeps(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
         with one_line_errors():
-            hydra.main(str(shipped("configs")), kind, version_base="1.3")(task)()
-    except _PastHydra as carrier:
+            hydra.main(FOLDER, kind, version_base="1.3")(task)()
+    except PastHydra as carrier:
         raise carrier.args[0] from carrier.args[0].__cause__
     except RuntimeError as error:
         if not _is_launchers(error):
@@ -59,23 +59,29 @@ def _evaluate(config: DictConfig) -> None:
     _run("evaluate", config)
 
 
-def _run(kind: Kind, config: DictConfig) -> None:
+def _run(kind: Any, config: DictConfig) -> None:
     set_up_process()  # a launcher may have started this process
+    if multiprocessing.get_start_method(allow_none=True) == "loky":
+        multiprocessing.set_start_method(None, force=True)  # no spawned process knows joblib's
+    from selfqe.jobs.entry import job_from
     from selfqe.jobs.running import run_job
 
     runtime = HydraConfig.get()
     folder = Path(runtime.runtime.output_dir)
     group = folder.parent.name if runtime.mode == RunMode.MULTIRUN else None
     try:
-        job = job_from(kind, config, runtime.overrides.task, folder, group)
-        if group:
-            log.info("Job %s", folder.name)
-        run_job(job)
+        with naming_missing_extras():
+            swept = list(runtime.callbacks["sweep"].swept)
+            job = job_from(kind, config, runtime.overrides.task, folder, group, swept)
+            if group:
+                log.info("Job %s", folder.name)
+            job = run_job(job)
     except Exception as error:
+        raise (_in_sweep(error, folder) if group else PastHydra(error)) from None
+    finally:
         _remove_if_unused(folder)
-        raise (_in_sweep(error, folder) if group else _PastHydra(error)) from None
     if is_first_process() and not group:
-        print(json.dumps(read_json(job.results)))
+        print(json.dumps(job.metrics))
 
 
 def _remove_if_unused(folder: Path) -> None:

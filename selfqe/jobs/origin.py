@@ -1,12 +1,18 @@
 """What a trained model says about where it came from."""
 
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from selfqe import __version__
+from selfqe.data.cache import made_once
+from selfqe.data.corpus import Corpus
+from selfqe.files import read_json, write_json
+from selfqe.jobs.code import code_fingerprint
 from selfqe.jobs.inputs import Inputs
-from selfqe.jobs.job import Job, code_fingerprint
+from selfqe.jobs.job import Job
+from selfqe.scoring.languages import summarise_languages
 
 
 def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
@@ -15,10 +21,14 @@ def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
     del config["logger"]
     return {
         "encoder": config["encoder"],
-        "data": inputs.corpus.name,
-        "data_fingerprint": inputs.corpus.fingerprint,
-        "pairs": len(inputs.tokens),
+        "data": inputs.set.corpus.name,
+        "data_fingerprint": inputs.set.corpus.fingerprint,
+        "pairs": len(inputs.set.tokens),
         "leaks_filtered": inputs.leaks_filtered,
+        "languages": [
+            *(each for model in inputs.earlier for each in model.origin.get("languages", ())),
+            *(each for part in inputs.set.parts for each in _languages(part)),
+        ],
         "config": config,
         "versions": {
             "selfqe": __version__,
@@ -26,6 +36,13 @@ def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
             **{name: version(name) for name in ("torch", "transformers", "pytorch-lightning")},
         },
     }
+
+
+def _languages(corpus: Corpus) -> list[dict[str, Any]]:
+    def summarise(folder: Path) -> None:
+        write_json(folder / "languages.json", summarise_languages(islice(corpus.read(), 100_000)))
+
+    return read_json(made_once("languages", corpus.cache_key, summarise) / "languages.json")
 
 
 def _without_folders(value: Any) -> Any:

@@ -5,14 +5,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from selfqe import __version__
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
 from selfqe.data.jsonl_output import json_line
 from selfqe.evaluation.measuring import Measurement, headline
 from selfqe.files import write_json, write_lines
+from selfqe.jobs.history import write_table
 from selfqe.jobs.job import Job
-from selfqe.jobs.tracking import Tracker
+from selfqe.jobs.tracking import Dashboard
 from selfqe.metrics.significance import interval
 from selfqe.models.pretrained import weights_fingerprint
 from selfqe.scoring.documents import DocumentTally, annotations_of
@@ -23,9 +26,15 @@ from selfqe.scoring.thresholds import tag_curve
 
 log = logging.getLogger(__name__)
 
+_CURVE_POINTS = 200
+
 
 def record_results(
-    job: Job, tracker: Tracker, measured: Mapping[str, Measurement], loader: Loader, **more: Any
+    job: Job,
+    dashboard: Dashboard | None,
+    measured: Mapping[str, Measurement],
+    loader: Loader,
+    **more: Any,
 ) -> None:
     """`metrics.json` is written last, since it is what marks a job as finished."""
     model = next(iter(measured.values())).model
@@ -43,13 +52,26 @@ def record_results(
     results |= {"thresholds": model.thresholds, **more, "signature": _signature(measured, loader)}
     for split, each in measured.items():
         log.info("%s: %s", split, headline(each.figures))
-        tracker.summarise({f"{split}/{name}": value for name, value in each.figures.items()})
+        figures = {f"{split}/{name}": value for name, value in each.figures.items()}
+        if dashboard:
+            dashboard.experiment.summary.update(figures)
         _write_predictions(job, split, each)
     if "dev" in measured:
-        tracker.log_examples(measured["dev"].assessments, job.settings.logger.examples)
-        if curve := tag_curve(measured["dev"].scored, "words"):
-            tracker.log_curve(curve)
+        _show_dev(job, dashboard, measured["dev"])
+    if dashboard and job.settings.logger.log_model and job.model.exists():
+        dashboard.log_model(job.model)
     write_json(job.results, results)
+
+
+def _show_dev(job: Job, dashboard: Dashboard | None, dev: Measurement) -> None:
+    if dashboard:
+        dashboard.log_worst(dev.assessments, job.settings.logger.examples)
+    if curve := tag_curve(dev.scored, "words"):
+        places = np.linspace(0, len(curve.threshold) - 1, _CURVE_POINTS, dtype=int)
+        rows = np.column_stack(curve)[np.union1d(places, curve.best)].tolist()
+        write_table(job.folder / "curve.csv", curve._fields, rows)
+        if dashboard:
+            dashboard.log_curve(curve._fields, rows)
 
 
 def _signature(measured: Mapping[str, Measurement], loader: Loader) -> str:

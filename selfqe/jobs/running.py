@@ -4,31 +4,33 @@ import logging
 import shlex
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from selfqe.errors import ConfigError, DownloadError, Interrupted
-from selfqe.jobs.evaluation import Evaluation
-from selfqe.jobs.fitting import Fitting
-from selfqe.jobs.hardware import Hardware, launched_ranks, quieten_lightning
+from selfqe.files import recover_all
+from selfqe.jobs.hardware import Hardware, check_launch, launched_ranks, quiet_lightning
 from selfqe.jobs.job import Job
+from selfqe.jobs.lifeline import failing_together
+from selfqe.jobs.records import is_finished, where_it_was_run, write_record
 from selfqe.jobs.signals import hand_over
+from selfqe.jobs.tasks import task_for
 from selfqe.jobs.tracking import check_login
 from selfqe.jobs.workers import run_in_workers
+from selfqe.labelling.helpers import helpers_on
 from selfqe.process import is_first_process
 
 log = logging.getLogger(__name__)
 
-TASKS: dict[str, type[Fitting] | type[Evaluation]] = {"train": Fitting, "evaluate": Evaluation}
 
-
-def run_job(job: Job) -> None:
-    """Run the job, go on with it, or leave it be if it is finished."""
-    quieten_lightning()
+def run_job(job: Job) -> Job:
+    """Run the job, go on with it, or leave it be. Returns it with the folder that it is in."""
     try:
-        _run(job)
+        check_launch(job.settings.trainer)
+        with quiet_lightning(), failing_together(job.settings.trainer.get("num_nodes", 1)):
+            return _run(job)
     except DownloadError as error:
         command = _prepare_command(job)
         raise DownloadError(f"{error}. Where there is a network, run: {command}") from error
@@ -39,27 +41,37 @@ def run_job(job: Job) -> None:
         raise
 
 
-def _run(job: Job) -> None:
-    started = time.monotonic()
-    hardware = Hardware.of(job.settings.trainer)
-    if is_first_process():
+def _run(job: Job) -> Job:
+    hardware, first = Hardware.of(job.settings.trainer), is_first_process()
+    if first:
         check_login(job.settings.logger)
-    task = TASKS[job.kind](job)
-    contents = task.contents()
-    with only_process_in(job.folder) if is_first_process() else nullcontext():
-        if job.is_finished(contents):
-            log.info("%s is finished already.", job.folder)
-            return
-        if is_first_process():
-            job.write_record(contents)
-        task.prepare()  # before a GPU is taken, and once for all ranks
+    with ExitStack() as held:
+        if job.settings.has_helpers:  # they need the job's GPU; other jobs take it when ready
+            hardware = held.enter_context(hardware.claimed())
+        started = time.monotonic()
+        with helpers_on(hardware.device):
+            task = task_for(job)
+            contents = task.contents()
+            if (found := where_it_was_run(job, contents)).folder != job.folder:
+                job, task = found, task_for(found)
+            if first:
+                held.enter_context(only_process_in(job.folder))
+                recover_all(job.folder)
+            finished = is_finished(job, contents)
+            if first:
+                write_record(job, contents, finished)
+            if finished:
+                log.info("%s is finished already.", job.folder)
+                return job
+            task.prepare()
         preparing = time.monotonic() - started
-        with hardware.claimed() as claimed:
-            started = time.monotonic() - preparing  # a time budget leaves out the wait for a GPU
-            if claimed.ranks > 1 and not launched_ranks():
-                run_in_workers(job, claimed, started)
-            else:
-                task.run(claimed, started)
+        hardware = held.enter_context(hardware.claimed())
+        started = time.monotonic() - preparing  # a time budget leaves out the wait for a GPU
+        if hardware.ranks > 1 and not launched_ranks():
+            run_in_workers(job, hardware, started)
+        else:
+            task.run(hardware, started)
+    return job
 
 
 @contextmanager

@@ -1,13 +1,15 @@
 """A job's settings, typed and checked. Their defaults and meanings are in `configs/`."""
 
 import inspect
-import pkgutil
 import re
+from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
+import hydra
+from hydra.errors import HydraException
 from pydantic import (
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeFloat,
@@ -18,39 +20,31 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pytorch_lightning import Callback, Trainer
 
 from selfqe.data.custom import Files
-from selfqe.errors import ConfigError
+from selfqe.errors import ConfigError, SelfQEError
+from selfqe.extras import missing_extra
 from selfqe.labelling.features import TranslatorChoice
 from selfqe.labelling.sources import LabelSource
 from selfqe.scoring.settings import ScoringChoice
+from selfqe.sections import Dropout, Seconds, Section, Share
+from selfqe.training import EstimatorMethod, MaskedLMMethod
 
+Target = dict[str, Any]  # a `_target_` and its arguments
+
+# Trainer arguments that a job sets, and what to set in their place.
 _DERIVED = {
     "accumulate_grad_batches": "batch_size and micro_batch_size",
     "val_check_interval": "validate_every",
     "check_val_every_n_epoch": "validate_every",
     "max_time": "time_budget",
+    "limit_train_batches": "trainer.max_steps or data.share",
+    "min_epochs": "trainer.min_steps",
+    "callbacks": "callbacks.NAME._target_",
+    "logger": "logger._target_",
 }
-_NOT_FOR_AN_ENDLESS_SAMPLER = ("limit_", "min_", "overfit_", "fast_dev_run", "reload_", "use_")
-_OUR_OWN = ("callbacks", "logger", "plugins", "enable_", "default_root_dir", "num_sanity_")
-
-
-def _seconds(duration: Any) -> Any:
-    if not isinstance(duration, str):
-        return duration
-    if not re.fullmatch(r"(\d+(\.\d+)?[smhd])+", duration):
-        raise ValueError("expected a time such as 90s, 30m or 1h30m")
-    units = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-    return sum(float(n) * units[unit] for n, unit in re.findall(r"([\d.]+)([smhd])", duration))
-
-
-Seconds = Annotated[NonNegativeFloat, BeforeValidator(_seconds)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Dropout = Annotated[float, Field(ge=0, lt=1)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+_COUNTS = ("max_steps", "max_epochs", "num_nodes", "log_every_n_steps")
 
 
 class Data(Section):
@@ -79,7 +73,7 @@ class ScoringSection(Section):
     passes: int | None
     masked: int | None
     mc_dropout: bool | None
-    plan: dict[str, Any] | None
+    plan: Target | None
 
     @property
     def choice(self) -> ScoringChoice:
@@ -92,45 +86,72 @@ class ScoringSection(Section):
         return self
 
 
-class Optimizer(Section):
+class TargetSection(Section):
+    """Its other keys are arguments for its `_target_`."""
+
+    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+    target: str | None = Field(alias="_target_")
+
+    def partial(self, section: str) -> Any:
+        arguments = self.model_extra or {}
+        make = self.target and instantiate({"_target_": self.target, **arguments}, _partial_=True)
+        known = inspect.signature(make.func).parameters if make else {}
+        takes_any = any(each.kind == each.VAR_KEYWORD for each in known.values())
+        if unknown := [name for name in arguments if not (name in known or takes_any)]:
+            raise ConfigError(f"unknown config key {section}.{unknown[0]}")
+        return make
+
+
+class OptimizerSection(TargetSection):
     lr: PositiveFloat
     head_lr: PositiveFloat | None
     warmup_steps: NonNegativeInt | None
     freeze_steps: NonNegativeInt
     weight_decay: NonNegativeFloat
 
+    def arguments(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in type(self).model_fields if name != "target"}
+        return own | {"make": self.partial("optimizer")}
 
-class MaskedLMMethod(Section):
-    kind: Literal["masked_lm"]
-    epochs: PositiveFloat
+
+class Logger(TargetSection):
+    wandb: Literal["online", "offline", "disabled"]
+    project: str
+    entity: str | None
+    tags: list[str]
+    examples: NonNegativeInt
+    git: bool
+    log_model: bool
+
+    def own(self, folder: Path) -> Any:
+        """The Lightning logger that `_target_` names, if any. It writes into the job's folder."""
+        if not (make := self.partial("logger")):
+            return None
+        needs_folder = "save_dir" in inspect.signature(make).parameters.keys() - make.keywords
+        try:
+            return make(save_dir=folder) if needs_folder else make()
+        except ModuleNotFoundError as error:  # Lightning says which
+            if "tensorboard" in str(error):
+                raise missing_extra("tensorboard") from None
+            raise ConfigError(f"cannot make {self.target}: {error}") from error
 
 
-class EstimatorMethod(Section):
-    kind: Literal["estimator"]
-    epochs: PositiveFloat
-    heads: list[Literal["sentence", "words", "gaps", "source", "iob"]] | None
-    features: list[str]
-    train_embeddings: bool
-    bad_weight: PositiveFloat
-    sentence_weight: NonNegativeFloat
-    hidden_size: PositiveInt
-    layers: NonNegativeInt
-    bottleneck_size: PositiveInt | None
+class Adapter(Section):
+    rank: PositiveInt
+    alpha: PositiveInt
     dropout: Dropout
-    linear_fit: Literal["dev", "train"]
+    target_modules: list[str] | None
+    first_layer: NonNegativeInt
+
+
+class Loading(Section):
+    workers: NonNegativeInt | None
 
 
 class Selection(Section):
     metrics: list[str] | None
     scoring: ScoringSection | None
-    stop: dict[str, Any] | None
-
-
-class Logger(Section):
-    wandb: Literal["online", "offline", "disabled"]
-    project: str
-    entity: str | None
-    examples: NonNegativeInt
+    stop: Target | None
 
 
 class JobSettings(Section):
@@ -142,42 +163,56 @@ class JobSettings(Section):
     translator: TranslatorChoice
     flag_share: Share
     logger: Logger
+    sentence_head: Target | None
     trainer: dict[str, Any]
+
+    @property
+    def own_sentence_head(self) -> Callable | None:
+        return instantiate(self.sentence_head, _partial_=True) if self.sentence_head else None
+
+    @property
+    def has_helpers(self) -> bool:
+        """Whether preparing its data may need a model."""
+        return self.translator.name is not None
+
+    @model_validator(mode="after")
+    def _targets_exist(self) -> Self:
+        _ = self.own_sentence_head, self.logger.partial("logger")
+        return self
 
     @field_validator("trainer")
     @classmethod
     def _lightnings_own(cls, options: dict[str, Any]) -> dict[str, Any]:
-        from pytorch_lightning import Trainer
-
         options = {name: value for name, value in options.items() if value is not None}
         for name, value in options.items():
             if name in _DERIVED:
                 raise ConfigError(f"trainer.{name} is derived: set {_DERIVED[name]} instead")
-            if name.startswith(_NOT_FOR_AN_ENDLESS_SAMPLER):
-                raise ConfigError(f"trainer.{name} does not apply: a run is trainer.max_steps long")
-            if name.startswith(_OUR_OWN):
-                raise ConfigError(f"trainer.{name} cannot be set: selfqe brings its own")
             if name == "strategy" and value not in ("auto", "ddp"):
                 raise ConfigError("trainer.strategy must be auto or ddp")
             if name not in inspect.signature(Trainer).parameters:
                 raise ConfigError(f"unknown config key trainer.{name}")
-            is_count = name in ("max_steps", "max_epochs", "num_nodes", "log_every_n_steps")
-            if is_count and not (isinstance(value, int) and value > 0):
+            if name in _COUNTS and not (isinstance(value, int) and value > 0):
                 raise ConfigError(f"trainer.{name} must be a whole number above 0, not {value}")
+            if (name, value) in (("limit_val_batches", 0), ("barebones", True)):
+                raise ConfigError(f"trainer.{name}={value}: a job keeps the best model on dev")
         return options
 
 
 class TrainSettings(JobSettings):
     encoder: str
+    adapter: Adapter | None
     data: Data
     method: MaskedLMMethod | EstimatorMethod = Field(discriminator="kind")
     labels: LabelSource
     mask_ratio: Annotated[Share, Field(gt=0)] | tuple[Share, Share]
-    masking: dict[str, Any]
+    masking: Target
     dropout: Dropout | None
     batch_size: PositiveInt
     micro_batch_size: PositiveInt | None
-    optimizer: Optimizer
+    loader: Loading
+    optimizer: OptimizerSection
+    scheduler: Target
+    callbacks: dict[str, Target | None]
     time_budget: Seconds | None
     validate_every: PositiveInt
     checkpoint_every: Seconds
@@ -185,13 +220,21 @@ class TrainSettings(JobSettings):
     tables: dict[str, Any] = Field({}, exclude=True)  # for an experiment to interpolate from
     compile: bool | Literal["auto"]
 
+    @property
+    def has_helpers(self) -> bool:
+        return super().has_helpers or self.labels.source != "human"
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        instantiate(self.masking)
+        instantiate(self.masking), instantiate(self.scheduler, _partial_=True)
+        self.optimizer.arguments()
+        for name, fields in self.callbacks.items():
+            if fields and not isinstance(instantiate(fields), Callback):
+                raise ConfigError(f"callbacks.{name} needs a _target_ that is a Lightning callback")
         if isinstance(self.mask_ratio, tuple) and not 0 < self.mask_ratio[1] >= self.mask_ratio[0]:
             raise ConfigError(f"mask_ratio {list(self.mask_ratio)} is not a range [low, high]")
-        if self.optimizer.freeze_steps and self.method.kind == "masked_lm":
-            raise ConfigError("optimizer.freeze_steps is for estimators")
+        if self.sentence_head and self.method.kind != "estimator":
+            raise ConfigError("sentence_head is for method=estimator")
         return self
 
 
@@ -205,6 +248,7 @@ class EvaluateSettings(JobSettings):
     precision: str
     lasso: bool
     save: bool | None
+    inherit: bool
     behaviour: Behaviour
 
 
@@ -225,11 +269,13 @@ def parse(kind: type[Settings], fields: Any) -> Settings:
         raise ConfigError(f"{key}={first['input']}: {first['msg']}") from None
 
 
-def instantiate(fields: dict[str, Any]) -> Any:
-    """Call `_target_` with the other fields, as Hydra would; a worker process has no Hydra."""
-    arguments = dict(fields)
-    target = arguments.pop("_target_", None)
+def instantiate(fields: Target, **options: Any) -> Any:
+    """Hydra's, with plain lists and dicts as arguments, and a one-line error."""
     try:
-        return pkgutil.resolve_name(str(target))(**arguments)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise ConfigError(f"cannot make {target}: {error}") from error
+        return hydra.utils.instantiate(fields, _convert_="all", **options)
+    except HydraException as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, SelfQEError):
+            raise cause from None
+        reason = str(cause).partition("\n")[0]
+        raise ConfigError(f"cannot make {fields.get('_target_')}: {reason}") from error

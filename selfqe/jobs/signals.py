@@ -8,11 +8,16 @@ from collections.abc import Callable
 from typing import Any
 
 from selfqe.errors import Interrupted
+from selfqe.hangup import ending_signals, leave_closed_terminal
 from selfqe.process import is_first_process
 
 # submitit warns of a SLURM time limit by SIGUSR2, which Windows does not have.
 TIME_LIMIT = getattr(signal, "SIGUSR2", None)
-STOPS = [number for number in (signal.SIGTERM, signal.SIGINT, TIME_LIMIT) if number]
+STOPS = [number for number in (*ending_signals(), signal.SIGINT, TIME_LIMIT) if number]
+
+
+class StoppedTogether(Interrupted):
+    """All ranks have agreed to stop, and the checkpoint is saved."""
 
 
 class StopSignals:
@@ -24,6 +29,7 @@ class StopSignals:
 
     def listen(self, forward: Callable[[int], None] | None = None) -> None:
         def note(number: int, frame: Any) -> None:
+            leave_closed_terminal(number)
             if forward:
                 forward(number)
             elif number == self.received == signal.SIGINT:
@@ -46,7 +52,7 @@ def stop_at_once() -> None:
     _handle(dict.fromkeys(STOPS, stop))
 
 
-def outlast_the_stop(worker_id: int) -> None:
+def ignore_stop_signals(worker_id: int) -> None:
     """For a data loader's process. A scheduler signals it too, and its death would end the job."""
 
     def leave_later(number: int, frame: Any) -> None:

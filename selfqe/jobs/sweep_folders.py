@@ -9,42 +9,34 @@ from typing import Any
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
+from selfqe.errors import ConfigError
 from selfqe.files import fingerprint
-from selfqe.jobs.entry import combinations, swept_in
+from selfqe.jobs.overrides import choices, is_incidental, key_of, short_value, swept_in
 
 log = logging.getLogger(__name__)
 
-# These change where and how a job runs, but not what it computes.
-_INCIDENTAL = (
-    "logger",
-    "micro_batch_size",
-    "checkpoint_every",
-    "compile",
-    "trainer.accelerator",
-    "trainer.devices",
-    "trainer.num_nodes",
-    "trainer.strategy",
-    "trainer.log_every_n_steps",
-)
 _PLAIN = r"[\w.-]{1,40}"  # what needs no quotes, in a shell or as the value of an override
+_ALWAYS_SHOWN = ("seed", "mask_ratio", "scoring", "benchmark")
 
 
-def is_incidental(key: str) -> bool:
-    return key.lstrip("+~").startswith(_INCIDENTAL)
+class PastHydra(BaseException):
+    """Carries an error past Hydra, which would add a line of its own to it, or only warn."""
 
 
 def job_folder(overrides: Iterable[str], swept: Container[str]) -> str:
     """Such as `mask_ratio-0.3+seed-42`. Incidental overrides count only if they are `swept`."""
-    names = sorted(
-        f"{key}-{value}"
-        for key, value in map(_split, overrides)
-        if key in swept or not (is_incidental(key) or key == "sweep")
-    )
-    plain = [name for name in names if re.fullmatch(_PLAIN, name)]
-    if plain == names and len("+".join(names)) <= 100:
+    values = {
+        key: each.partition("=")[2]
+        for each in sorted(overrides, key=lambda each: each.lstrip("+").replace("=", "-"))
+        if (key := each.lstrip("+").partition("=")[0]) in swept
+        or not (is_incidental(key) or key == "sweep")
+    }
+    names = [f"{key}-{value}" for key, value in values.items()]
+    if all(re.fullmatch(_PLAIN, name) for name in names) and len("+".join(names)) <= 100:
         return "+".join(names) or "defaults"
-    plain.sort(key=lambda name: not name.startswith(("seed", "mask_ratio", "scoring")))
-    return "+".join([*plain[:3], fingerprint(names)[:8]])
+    shown = [key for key in values if key in swept or key in _ALWAYS_SHOWN]
+    readable = "+".join(f"{short_value(key)}-{short_value(values[key])}" for key in shown)
+    return f"{readable[:100]}+{fingerprint(names)[:8]}".lstrip("+")
 
 
 @dataclass
@@ -55,13 +47,11 @@ class SweepStart(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         hydra = config.hydra
-        overrides = [*swept_in(config), *hydra.overrides.task]
-        swept = [_split(each)[0] for each in overrides if len(combinations([each])) > 1]
+        try:
+            overrides = [*swept_in(config), *hydra.overrides.task]
+            swept = [key_of(each) for each in overrides if choices(each) != [each]]
+        except ConfigError as error:
+            raise PastHydra(error) from None
         with read_write(hydra):
             hydra.overrides.hydra.append(f"hydra.callbacks.sweep.swept=[{','.join(swept)}]")
         log.info("The sweep is in %s", hydra.sweep.dir)
-
-
-def _split(override: str) -> tuple[str, str]:
-    key, _, value = override.lstrip("+").partition("=")
-    return key, value

@@ -1,27 +1,26 @@
-"""A job's record: one W&B run, and the same figures in a CSV file beside it."""
+"""A job's W&B run: starting and ending it, and what it shows beside the logged figures."""
 
-import csv
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
-import numpy as np
+from pytorch_lightning.loggers import WandbLogger
 
 from selfqe.errors import ConfigError
-from selfqe.files import whole_file
 from selfqe.jobs.job import Job
 from selfqe.jobs.settings import Logger
-from selfqe.metrics.tags import Curve
 from selfqe.process import is_first_process
 from selfqe.segments import Assessment
 
-_CURVE_POINTS = 200
-# W&B would also record the console, the code and its git remote, the machine and the user's name.
-_RETICENT: dict[str, Any] = {
+log = logging.getLogger(__name__)
+
+# W&B would also record the console, the code, the machine and the user's name.
+_PRIVATE_SETTINGS: dict[str, Any] = {
     "console": "off",
-    "disable_git": True,
     "host": "selfqe",
     "save_code": False,
     "x_disable_meta": True,
@@ -29,120 +28,111 @@ _RETICENT: dict[str, Any] = {
 }
 
 
-class Tracker:
-    """Without a folder, as on every rank but the first, it records nothing."""
+class Dashboard(WandbLogger):
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        super().log_metrics(metrics if step is None else {"step": step, **metrics})
 
-    def __init__(self, folder: Path | None = None, run: Any = None) -> None:
-        self.folder, self.run = folder, run
+    def log_curve(self, columns: Sequence[str], rows: list[list[float]]) -> None:
+        import wandb
 
-    def rewind(self, step: int) -> None:
-        """Start the history, less what a killed run logged after its last checkpoint."""
-        if self.folder:
-            path = self.folder / "history.csv"
-            lines = path.read_text("utf-8").split("\n")[1:-1] if path.exists() else []
-            kept = [row for row in csv.reader(lines) if int(row[0]) <= step]
-            _write_table(path, ("step", "metric", "value"), kept)
+        table, title = wandb.Table(list(columns), rows), "Precision and recall of BAD"
+        self.log_metrics(
+            {"precision_recall": wandb.plot.line(table, "recall", "precision", title=title)}
+        )
 
-    def log(self, step: int, figures: Mapping[str, float | None]) -> None:
-        known = {name: value for name, value in figures.items() if value is not None}
-        if self.folder:
-            with (self.folder / "history.csv").open("a", encoding="utf-8") as file:
-                file.writelines(f"{step},{name},{value}\n" for name, value in known.items())
-        if self.run:
-            self.run.log({"step": step, **known})
+    def log_worst(self, assessments: Sequence[Assessment], count: int) -> None:
+        columns = ["score", "source", "translation", "bad", "gold_score", "gold_bad", "post_edit"]
+        if worst := sorted(assessments, key=lambda each: each.score_or_zero)[:count]:
+            self.log_table("flagged", columns, list(map(_example, worst)))
 
-    def log_curve(self, curve: Curve) -> None:
-        places = np.linspace(0, len(curve.threshold) - 1, _CURVE_POINTS, dtype=int)
-        rows = np.column_stack(curve)[np.union1d(places, curve.best)].tolist()
-        if self.folder:
-            _write_table(self.folder / "curve.csv", curve._fields, rows)
-        if self.run:
-            import wandb
+    def log_model(self, folder: Path) -> None:
+        self.experiment.log_artifact(str(folder), f"model-{self.experiment.id}", "model")
 
-            table = wandb.Table(list(curve._fields), rows)
-            plot = wandb.plot.line(
-                table, "recall", "precision", title="Precision and recall of BAD"
-            )
-            self.run.log({"precision_recall": plot})
 
-    def log_examples(self, assessments: Sequence[Assessment], count: int) -> None:
-        if self.run and count:
-            import wandb
-
-            rows = [
-                [
-                    each.score,
-                    each.segment.source,
-                    each.segment.translation,
-                    " ".join(word.text for word in each.words if word.tag == "BAD"),
-                ]
-                for each in sorted(assessments, key=lambda each: each.score)[:count]
-            ]
-            self.run.log({"flagged": wandb.Table(["score", "source", "translation", "bad"], rows)})
-
-    def summarise(self, figures: Mapping[str, Any]) -> None:
-        if self.run:
-            self.run.summary.update(dict(figures))
+def _example(result: Assessment) -> list[Any]:
+    segment = result.segment
+    gold = zip(result.words, getattr(segment.labels, "words", None) or (), strict=False)
+    return [
+        result.score,
+        segment.source,
+        segment.translation,
+        " ".join(word.text for word in result.words if word.tag == "BAD"),
+        getattr(segment.labels, "sentence", None),
+        " ".join(word.text for word, bad in gold if bad >= 0.5),
+        segment.post_edit,
+    ]
 
 
 @contextmanager
-def tracking(job: Job) -> Iterator[Tracker]:
-    first_rank = is_first_process()
-    if not first_rank or job.settings.logger.wandb == "disabled":
-        yield Tracker(job.folder if first_rank else None)
+def tracking(job: Job) -> Iterator[Dashboard | None]:
+    """None where W&B is off, and on every rank but the first."""
+    if not is_first_process() or _mode(job.settings.logger) == "disabled":
+        yield None
         return
-    run, status = _start_run(job), 1
-    try:
-        yield Tracker(job.folder, run)
-        status = 0
-    finally:
-        run.finish(status)  # or the sweep's next job would log into this run
+    # Tables hold the user's text, and W&B would leave copies of them in the home folder.
+    folders = {f"WANDB_{x}_DIR": str(job.folder / "wandb" / x.lower()) for x in ("DATA", "CACHE")}
+    with _wandb(**folders) as wandb:
+        run, status = _start_run(wandb, job), 1
+        try:
+            yield Dashboard(experiment=run, save_dir=job.folder)
+            status = 0
+        finally:
+            run.finish(status)  # or the sweep's next job would log into this run
+            if not wandb.run:
+                wandb.teardown()  # its helper process would keep this job's folders for the next
 
 
 def check_login(logger: Logger) -> None:
     """Without one, W&B would prompt for ever, and only after the corpus had been tokenised."""
-    if logger.wandb == "online":
+    if _mode(logger) == "online":
         with _wandb() as wandb:
             logged_in = wandb.login(prompt=False)
         if not logged_in:
             raise ConfigError("logger=wandb needs a login: run `wandb login`, or set WANDB_API_KEY")
 
 
+def _mode(logger: Logger) -> str:
+    """Of the job's setting and W&B's own variable, the one that sends less."""
+    wanted = (logger.wandb, os.environ.get("WANDB_MODE", "").replace("dryrun", "offline"))
+    return next(mode for mode in ("disabled", "offline", "online") if mode in wanted)
+
+
 @contextmanager
-def _wandb() -> Iterator[Any]:
-    os.environ["WANDB_ERROR_REPORTING"] = "false"  # it would call home even when offline
-    os.environ["WANDB_SILENT"] = "true"
-    import wandb
+def _wandb(**variables: str) -> Iterator[Any]:
+    # Its error reporting would call home even when offline.
+    with patch.dict(os.environ, variables, WANDB_ERROR_REPORTING="false", WANDB_SILENT="true"):
+        import wandb
 
-    try:
-        yield wandb
-    except wandb.Error as error:
-        raise ConfigError(f"W&B did not start: {error}") from error
+        try:
+            yield wandb
+        except wandb.Error as error:
+            raise ConfigError(f"W&B failed: {error}") from error
 
 
-def _start_run(job: Job) -> Any:
-    logger = job.settings.logger
-    online = logger.wandb == "online"
+def _start_run(wandb: Any, job: Job) -> Any:
+    logger, config = job.settings.logger, job.config
+    online = _mode(logger) == "online"
     from_agent = "WANDB_SWEEP_ID" in os.environ and os.environ.get("WANDB_RUN_ID")
-    with _wandb() as wandb:
-        run = wandb.init(
-            mode=logger.wandb,
-            dir=job.folder,
-            project=logger.project,
-            entity=logger.entity,
-            id=from_agent or job.run_id,
-            resume="allow" if online else None,
-            name=job.name,
-            group=job.group,
-            job_type=job.kind,
-            config=job.config,
-            settings=wandb.Settings(**_RETICENT, x_disable_stats=not online),
-        )
-    run.define_metric("train/*", step_metric="step")
-    run.define_metric("dev/*", step_metric="step")
+    tags = [config.get("method", {}).get("kind"), job.overrides.get("experiment"), *logger.tags]
+    tags += os.environ.get("WANDB_TAGS", "").split(",")
+    run = wandb.init(
+        mode=_mode(logger),
+        dir=job.folder,
+        project=logger.project,
+        entity=logger.entity,
+        id=from_agent or job.record["run_id"],
+        resume="allow",  # offline too, or syncing a resumed run would erase its first part
+        reinit="create_new",  # a notebook may have a run of its own
+        name=job.name,
+        group=job.group,
+        job_type=job.kind,
+        tags=[tag for tag in tags if tag],
+        config=config | ({"trained": job.inherited} if job.inherited else {}),
+        settings=wandb.Settings(
+            **_PRIVATE_SETTINGS, disable_git=not logger.git, x_disable_stats=not online
+        ),
+    )
+    run.define_metric("*", step_metric="step")
+    if online:
+        log.info("The W&B run is at %s", run.url)
     return run
-
-
-def _write_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    with whole_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([header, *rows])

@@ -32,16 +32,16 @@ def main() -> None:
 def _work() -> None:
     job, hardware, started = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from selfqe.jobs.hardware import quieten_lightning
-    from selfqe.jobs.running import TASKS
+    from selfqe.jobs.hardware import quiet_lightning
+    from selfqe.jobs.tasks import task_for
 
-    quieten_lightning()
     stop_at_once()
     logging.disable(logging.WARNING)  # the job's own process has said it all
-    task = TASKS[job.kind](job)
+    task = task_for(job)
     task.prepare()
     logging.disable(logging.NOTSET)
-    task.run(hardware, started)
+    with quiet_lightning():
+        task.run(hardware, started)
 
 
 def _end_with_parent() -> None:

@@ -9,6 +9,7 @@ from selfqe.data.corpus import Corpus
 from selfqe.errors import ConfigError
 from selfqe.files import fingerprint
 from selfqe.labelling.glass_box import FEATURES, compute_features
+from selfqe.labelling.helpers import helper
 from selfqe.labelling.shards import worked_on
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.segments import Segment
@@ -26,11 +27,14 @@ class TranslatorChoice:
     source_language: str | None = None
     target_language: str | None = None
 
-    @cached_property
+    @property
     def model(self) -> "Translator":
+        return helper(self, self._load)
+
+    def _load(self, device: Any) -> "Translator":
         from selfqe.labelling.translation import Translator
 
-        options = asdict(self)
+        options = {"device": device} | asdict(self)
         return Translator(options.pop("name"), **options)
 
     @property
@@ -60,7 +64,13 @@ class TranslatorChoice:
 
 @dataclass(frozen=True)
 class TranslatorOnDevice(TranslatorChoice):
-    device: str | None = None  # apart, since a job's settings name their device elsewhere
+    """For a command, which keeps it to the end. A job's settings name their device elsewhere."""
+
+    device: str | None = None
+
+    @cached_property
+    def model(self) -> "Translator":
+        return self._load(None)
 
 
 def with_features(corpus: Corpus, names: Sequence[str], translator: TranslatorChoice) -> Corpus:

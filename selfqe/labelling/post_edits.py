@@ -1,7 +1,6 @@
 """Word tags, gap tags and HTER from a post-edit, as WMT makes them."""
 
 from rapidfuzz.distance import Levenshtein
-from sacrebleu.metrics.lib_ter import BeamEditDistance, translation_edit_rate
 
 from selfqe.encoding.words import split_words
 from selfqe.errors import InputError
@@ -61,6 +60,8 @@ def _align(words: list[str], edited: list[str]) -> tuple[str, int]:
             for op in Levenshtein.opcodes(words, edited)
         )
         return steps, len(steps) - steps.count(_STEP_OF["equal"])
+    from sacrebleu.metrics.lib_ter import BeamEditDistance, translation_edit_rate
+
     # sacreBLEU chooses among equally short alignments as WMT's tercom does; RapidFuzz does not.
     edits, steps = BeamEditDistance(edited)(words)
     if edits > 1:  # a shift is itself an edit, so it cannot improve on one

@@ -8,12 +8,11 @@ import torch
 from numpy.typing import NDArray
 
 from selfqe.data.corpus import hash_bytes
-from selfqe.encoding.packing import batches_by_length, hide, pack, to_device
+from selfqe.encoding.packing import hide, pack, to_device
 from selfqe.encoding.pieces import Pair
 from selfqe.encoding.windows import split_into_windows
 from selfqe.encoding.words import split_words, word_spans
 from selfqe.scoring.masked_lm import MaskedLMScorer
-from selfqe.scoring.scorer import token_budget
 from selfqe.segments import Segment
 
 Draft = list[tuple[str, str | None]]  # each word with the text before it; None is to be filled in
@@ -32,7 +31,10 @@ class Rates:
 class Rewriter:
     def __init__(self, scorer: MaskedLMScorer, rates: Rates) -> None:
         self.model, self.encoder, self.rates = scorer.model.eval(), scorer.encoder, rates
-        self.words = self._whole_words()
+        self.budget = scorer.budget
+        words = self.encoder.whole_words()
+        words += [""] * (self.model.transformer.config.vocab_size - len(words))
+        self.words = [x if x.isalnum() and len(split_words(x)) == 1 else "" for x in words]
         self.banned = torch.tensor([not word for word in self.words], device=self.model.device)
 
     def rewrite(self, segments: Sequence[Segment]) -> list[Segment]:
@@ -50,15 +52,6 @@ class Rewriter:
             )
             for segment, draft, new in zip(segments, drafts, map(iter, proposals), strict=True)
         ]
-
-    def _whole_words(self) -> list[str]:
-        """The text of each piece that is a word by itself, and "" for the others."""
-        tokenizer = self.encoder.tokenizer
-        pieces = tokenizer.convert_ids_to_tokens(range(len(tokenizer)))
-        start = "▁" if any(piece.startswith("▁") for piece in pieces[:1000]) else ""
-        words = [piece.removeprefix(start) if piece.startswith(start) else "" for piece in pieces]
-        words += [""] * (self.model.transformer.config.vocab_size - len(words))
-        return [word if word.isalnum() and len(split_words(word)) == 1 else "" for word in words]
 
     def _draft(self, segment: Segment, rng: np.random.Generator) -> Draft:
         text, rates = segment.translation, self.rates
@@ -95,14 +88,16 @@ class Rewriter:
         masks = [window.translation == ~layout.mask_id for _, window in windows]
         draws = [rngs[i].random(mask.sum()) for (i, _), mask in zip(windows, masks, strict=True)]
         chosen: list[list[str]] = [[] for _ in windows]
-        lengths = [layout.length(window) for _, window in windows]
-        for rows in batches_by_length(lengths, token_budget(device)):
+
+        def fill(rows: list[int]) -> None:
             packed = pack([windows[row][1] for row in rows], layout)
             masked = hide(packed, np.concatenate([masks[row] for row in rows]), layout)
             logits = self.model.logits(to_device(masked, device))
             words = self._sample(logits, np.concatenate([draws[row] for row in rows]))
             for row in rows:
                 chosen[row] = [next(words) for _ in draws[row]]
+
+        self.budget.run([layout.length(window) for _, window in windows], fill)
         proposals: list[list[str]] = [[] for _ in pairs]
         for (index, _), sampled in zip(windows, chosen, strict=True):
             proposals[index] += sampled

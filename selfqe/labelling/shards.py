@@ -26,7 +26,7 @@ def worked_on(corpus: Corpus, step: str, recipe: Any, work: Work, **changes: Any
 
     def read() -> Iterator[Segment]:
         for number, shard in enumerate(chunked(corpus.read(), SHARD)):
-            folder = made_once("labels", f"{result.fingerprint}-{number}", partial(store, shard))
+            folder = made_once("labels", f"{result.cache_key}-{number}", partial(store, shard))
             yield from stored_segments(folder / "segments.jsonl")
 
     result = corpus.derive([VERSION, step, recipe], read, **changes)

@@ -4,10 +4,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from selfqe.data.corpus import Corpus, good_pair, hash_bytes
 from selfqe.errors import ConfigError, InputError, ModelError
@@ -15,6 +15,7 @@ from selfqe.labelling.distilling import teacher_labels, with_faults
 from selfqe.labelling.faults.lexicon import MAX_PAIRS
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.labelling.features import TranslatorChoice
+from selfqe.labelling.helpers import helper
 from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 from selfqe.labelling.rewriting import Rates, Rewriter
 from selfqe.labelling.shards import VERSION, worked_on
@@ -62,7 +63,9 @@ class LabelSource:
         # Not its thresholds, which calibration changes, and which labels do not depend on.
         saved = [(asdict(x.scoring), x.blend and asdict(x.blend)) for x in manifests_in(folders)]
         recipe = [weights_fingerprint(folders), saved, self.teacher_scoring]
-        teacher = cache(lambda: load(folders, scoring=self.teacher_scoring))
+        teacher = partial(
+            helper, "teacher", lambda x: load(folders, scoring=self.teacher_scoring, device=x)
+        )
         # Good translations alone would teach the student nothing about bad ones.
         inputs = self._rewritten(corpus, 2) if self.rewriter and not is_judged(corpus) else corpus
         labelled = worked_on(
@@ -78,15 +81,14 @@ class LabelSource:
         if not (name := self.rewriter):
             raise ConfigError("labels.source=mlm needs labels.rewriter, a masked LM")
 
-        @cache
-        def rewriter() -> Rewriter:
-            scorer = load(name).scorer
+        def rewriter(device: Any) -> Rewriter:
+            scorer = load(name, device=device).scorer
             if not isinstance(scorer, MaskedLMScorer):
                 raise ModelError(f"labels.rewriter must be a masked LM, and {name} is not")
             return Rewriter(scorer, self.rates)
 
         def work(shard: list[Segment]) -> list[Segment]:
-            shard[::every] = rewriter().rewrite(shard[::every])
+            shard[::every] = helper("rewriter", rewriter).rewrite(shard[::every])
             return shard
 
         recipe = [weights_fingerprint([locate(name)]), asdict(self.rates), every]
@@ -128,9 +130,10 @@ def good_pairs(corpus: Corpus) -> Corpus:
 
 
 def with_human_labels(corpus: Corpus) -> Corpus:
-    """The corpus's own labels or, where it has only post-edits, those that follow from them."""
-    if first_segment(corpus).labels:
-        return corpus
+    """The corpus's own labels and, for what they leave open, those that follow from post-edits."""
+    if labels := first_segment(corpus).labels:
+        untagged = labels.words is None and labels.iob is None
+        return _with_tags(corpus) if untagged and has_post_edits(corpus) else corpus
     if not has_post_edits(corpus):
         raise ConfigError(f"{corpus.name} has no labels: name its scores, tags or post-edits")
     _check_post_edits(corpus)
@@ -149,6 +152,19 @@ def _aligned(corpus: Corpus) -> Corpus:
             yield replace(each, labels=label_from_post_edit(edited))
 
     return corpus.derive([VERSION, "aligned"], read, scale="hter")
+
+
+def _with_tags(corpus: Corpus) -> Corpus:
+    """Sentence scores stay. A row with a score and no post-edit gets no word tags."""
+
+    def read() -> Iterator[Segment]:
+        for each in corpus.read():
+            if each.labels and (each.post_edit or "").strip():
+                tags = label_from_post_edit(each)
+                each = replace(each, labels=replace(each.labels, words=tags.words, gaps=tags.gaps))
+            yield each
+
+    return corpus.derive([VERSION, "tagged"], read)
 
 
 def _translated(corpus: Corpus, translator: TranslatorChoice) -> Corpus:

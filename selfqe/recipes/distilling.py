@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from selfqe.errors import ConfigError
-from selfqe.jobs.entry import compose_job, quoted
+from selfqe.jobs.entry import compose_job
 from selfqe.jobs.inputs import corpus_parts, judged_parts
 from selfqe.jobs.job import Job
+from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import run_job
 from selfqe.labelling.sources import is_judged, with_human_labels
 
@@ -43,7 +44,7 @@ class Distillation:
         data = self._job("shared", []).settings.data
         judged = list(map(is_judged, corpus_parts(data)))
         own_mt = self._has_own_data("student")
-        translates = "translator.name" in map(_key, self._own("student"))
+        translates = "translator.name" in map(key_of, self._own("student"))
         has_mt = own_mt or translates or first.settings.translator.name or all(judged)
         split = not (has_mt or self.teachers or self._has_own_data("teacher"))
         low, high = data.share
@@ -74,30 +75,27 @@ class Distillation:
         return job
 
     def _job(self, stage: str, fixed: Sequence[str], like: Job | None = None) -> Job:
-        shared = [each for each in self.overrides if _key(each).partition(".")[0] not in STAGES]
+        shared = [each for each in self.overrides if key_of(each).partition(".")[0] not in STAGES]
         if like:  # the encoder is the first stage's; each later one starts from the one before
             dropped = ("encoder", "experiment", *["data"] * self._has_own_data(stage))
-            shared = [each for each in shared if _key(each).partition(".")[0] not in dropped]
+            shared = [each for each in shared if key_of(each).partition(".")[0] not in dropped]
         own_data = ["data=custom"] * (bool(like) and self._has_own_data(stage))
-        by_key = {_key(each): each for each in (*own_data, *shared, *fixed, *self._own(stage))}
+        by_key = {key_of(each): each for each in (*own_data, *shared, *fixed, *self._own(stage))}
         job = compose_job(
             "train", list(by_key.values()), self.folder / stage, self.folder.resolve().name
         )
-        if like and not any(_key(each).startswith("benchmark") for each in self._own(stage)):
-            settings = job.settings.model_copy(update={"benchmark": like.settings.benchmark})
-            return replace(job, settings=settings)
+        if like and not any(key_of(each).startswith("benchmark") for each in self._own(stage)):
+            return job.with_settings(benchmark=like.settings.benchmark)
         return job
 
     def _own(self, stage: str) -> list[str]:
         prefix = f"{stage}."
         return [
-            each.replace(prefix, "", 1) for each in self.overrides if _key(each).startswith(prefix)
+            each.replace(prefix, "", 1)
+            for each in self.overrides
+            if key_of(each).startswith(prefix)
         ]
 
     def _has_own_data(self, stage: str) -> bool:
         keys = ("data", "data.source", "data.path", "data.documents")
-        return any(_key(each) in keys for each in self._own(stage))
-
-
-def _key(override: str) -> str:
-    return override.lstrip("+~").partition("=")[0]
+        return any(key_of(each) in keys for each in self._own(stage))

@@ -20,9 +20,10 @@ from optuna.trial import FrozenTrial, TrialState
 from selfqe.errors import ConfigError, TrainingError
 from selfqe.evaluation.lasso import NEED, can_fit
 from selfqe.files import fingerprint
-from selfqe.jobs.entry import compose_job, quoted
+from selfqe.jobs.entry import compose_job
 from selfqe.jobs.inputs import corpus_parts, load_benchmark
 from selfqe.jobs.job import Job
+from selfqe.jobs.overrides import quoted
 from selfqe.jobs.running import only_process_in, run_job
 from selfqe.scoring.manifest import Manifest
 
@@ -120,7 +121,7 @@ class Search:
         )
         stop = {"_target_": f"{__name__}.Pruner", "folder": str(folder), "number": trial.number}
         selection = job.settings.selection.model_copy(update={"stop": stop})
-        return replace(job, settings=job.settings.model_copy(update={"selection": selection}))
+        return job.with_settings(selection=selection)
 
     def _run_trial(self, study: optuna.Study, trial: FrozenTrial) -> None:
         if trial.params.keys() != self.space.keys():  # killed while its values were being drawn
@@ -153,13 +154,17 @@ class Search:
         models = ",".join(quoted(member.model) for member in members)
         folder = self.folder / f"ensemble-{len(members)}-of-{len(study.trials)}"
         job = compose_job("evaluate", [f"model=[{models}]", "lasso=true"], folder, members[0].group)
-        shared = ("seed", "benchmark", "translator", "flag_share", "logger", "trainer")
-        update = {name: getattr(members[0].settings, name) for name in shared}
-        job = replace(
-            job, settings=job.settings.model_copy(update=update), overrides={"lasso": "true"}
+        shared = (
+            "seed",
+            "benchmark",
+            "translator",
+            "flag_share",
+            "logger",
+            "sentence_head",
+            "trainer",
         )
-        run_job(job)
-        return job
+        update = {name: getattr(members[0].settings, name) for name in shared}
+        return run_job(replace(job.with_settings(**update), overrides={"lasso": "true"}))
 
 
 def _storage(folder: Path) -> optuna.storages.RDBStorage:

@@ -1,110 +1,92 @@
-"""Dev selection: score the dev set at intervals, and keep the best model with its thresholds."""
+"""Dev selection: the callback that keeps the best model, with its thresholds."""
 
-import copy
 import logging
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pytorch_lightning import Trainer
+from pytorch_lightning import Callback, Trainer
 
-from selfqe.errors import ConfigError
-from selfqe.evaluation.measuring import Measurement, headline, predict_everywhere, tune
-from selfqe.files import whole_folder
-from selfqe.jobs.inputs import Inputs
-from selfqe.jobs.settings import instantiate
-from selfqe.metrics.outcome import Figures
-from selfqe.metrics.sentences import is_constant
-from selfqe.models.estimator import Estimator
+from selfqe.evaluation.dev_figures import Validation
+from selfqe.evaluation.measuring import headline
+from selfqe.files import saving, whole_folder
 from selfqe.scoring.card import write_description
-from selfqe.scoring.loading import Loader
 from selfqe.scoring.manifest import Manifest
-from selfqe.scoring.model import Model
-from selfqe.scoring.thresholds import Scored
-from selfqe.training.callbacks import StepCallback, TrainingLog
-from selfqe.training.checkpoints import saving
+from selfqe.scoring.settings import Scoring
 
 log = logging.getLogger(__name__)
 
-_DEFAULT_METRICS = {
-    "masked_lm": ("pearson", "f1_mult"),
-    "estimator": ("pearson", "mcc", "source_mcc"),
-}
 
+class DevSelection(Callback):
+    """Writes the model with the best sum of the dev figures `metrics` into `folder`.
 
-class DevSelection(StepCallback):
+    The model is saved to score with `scoring`, and says of itself what `origin` does. `stop` is
+    called with each step and sum, and returns true to end the run.
+    """
+
     def __init__(
         self,
-        inputs: Inputs,
-        loader: Loader,
-        folder: Path,
-        origin: dict[str, Any],
-        history: TrainingLog,
+        folder: str | os.PathLike[str],
+        metrics: Sequence[str] | None = None,
+        *,
+        scoring: Scoring | None = None,
+        origin: dict[str, Any] | None = None,
+        stop: Callable[[int, float], bool] | None = None,
     ) -> None:
-        self.inputs, self.loader, self.folder, self.origin = inputs, loader, folder, origin
-        self.history = history
-        settings = inputs.settings
-        self.scoring = (settings.selection.scoring or settings.scoring).choice.resolve()
+        self.folder, self.metrics, self.scoring = Path(folder), metrics, scoring
+        self.origin, self.stop = origin or {}, stop
         # Read from the model, not from a checkpoint, which may be older than the model.
-        self.best: float | None = Manifest.read(folder).origin.get("merit")
-        self.best_scored: Scored | None = None
+        self.best: float | None = Manifest.read(self.folder).origin.get("merit")
+        self.best_validation: Validation | None = None
+        self._weights: Any = None
+        self._saving: Future | None = None
 
-    def on_step_end(self, trainer: Trainer, module: Any, batch: Any) -> None:
-        step = trainer.global_step
-        if step % self.inputs.settings.validate_every and not trainer.should_stop:
+    def on_validation_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
+        """Here the weights are those being scored, even if another callback averages them."""
+        if self._weights is None and trainer.is_global_zero:
+            self.wait()
+            self._weights = module.model.snapshot()
+
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
+        step, validation = trainer.global_step, module.validation
+        weights, self._weights = self._weights, None
+        if trainer.sanity_checking:
             return
-        self.history.flush(trainer, module)
-        module.check_weights()
-        model = self._as_users_would_load(module)
-        scored = predict_everywhere(model, self.inputs.dev.segments, "Validating")
-        tune(model, scored, self.inputs.dev, self.inputs.settings.flag_share)
-        figures = Measurement(model, scored, self.inputs.dev).figures
-        self.history.tracker.log(step, {f"dev/{name}": each for name, each in figures.items()})
-        if len(scored) > 1 and is_constant([prediction.score for _, prediction in scored]):
+        if validation.collapsed:
             log.warning("Step %d: the model has collapsed, and scores all segments alike.", step)
             return
-        terms = self._terms(figures)
+        terms = validation.terms(self.metrics, module.data.method.selected_on)
         if not terms:
             log.warning("The dev set gives no figure to select on, so the latest model is kept.")
         merit = sum(terms)
         improved = self.best is None or merit > self.best or not (terms or self.best)
-        log.info("Step %d, dev: %s%s", step, headline(figures), " (best)" * improved)
+        log.info("Step %d, dev: %s%s", step, headline(validation.figures), " (best)" * improved)
         if improved:
-            self.best, self.best_scored = merit, scored
-            model.manifest.origin = self.origin | {"step": step, "merit": merit, "dev": figures}
-            if trainer.is_global_zero:
-                self._save(module, model.manifest)
-        if stop := self.inputs.settings.selection.stop:
-            verdict = trainer.is_global_zero and instantiate(stop)(step, merit)
+            self.best, self.best_validation = merit, validation
+            origin = self.origin | {"step": step, "merit": merit, "dev": validation.figures}
+            manifest = replace(validation.manifest, origin=origin)
+            if manifest.kind == "masked_lm":
+                manifest.scoring = (self.scoring or module.scoring).choice
+            if weights is not None:  # on another thread, so that the device need not wait
+                writer, tokenizer = ThreadPoolExecutor(1), module.data.set.encoder.tokenizer
+                self._saving = writer.submit(self._save, weights, tokenizer, manifest)
+                writer.shutdown(wait=False)
+        if self.stop:
+            verdict = trainer.is_global_zero and self.stop(step, merit)
             trainer.should_stop |= trainer.strategy.broadcast(verdict)
 
-    def _as_users_would_load(self, module: Any) -> Model:
-        """A copy in the scoring precision, so that thresholds fit the scores that users get."""
-        weights = copy.deepcopy(module.model)
-        loader = replace(self.loader, device=module.device)
-        scorer = loader.scorer_for(weights, self.inputs.encoder, self.scoring)
-        if isinstance(weights, Estimator):
-            return Model(scorer, Manifest("estimator", estimator=weights.config))
-        return Model(scorer, Manifest(scoring=self.inputs.settings.scoring.choice.resolve().choice))
+    def wait(self, *_: Any) -> None:
+        """Until the best model is on disk. No checkpoint may be ahead of it."""
+        saving, self._saving = self._saving, None
+        if saving:
+            saving.result()
 
-    def _terms(self, figures: Figures) -> list[float]:
-        """Those of the figures to select on that there are, turned so that higher is better."""
-        settings = self.inputs.settings
-        if unknown := [name for name in settings.selection.metrics or () if name not in figures]:
-            raise ConfigError(
-                f"cannot select on {unknown[0]}: the dev figures are {', '.join(figures)}"
-            )
-        names = settings.selection.metrics or _DEFAULT_METRICS[settings.method.kind]
-        if settings.selection.metrics is None and all(figures.get(name) is None for name in names):
-            names = ("loss", "gaps_mcc")
-        return [
-            -value if name in ("loss", "mae", "rmse") else value
-            for name in names
-            if (value := figures.get(name)) is not None
-        ]
+    on_save_checkpoint = on_train_end = on_exception = wait  # type: ignore[assignment]
 
-    def _save(self, module: Any, manifest: Manifest) -> None:
+    def _save(self, weights: Any, tokenizer: Any, manifest: Manifest) -> None:
         with saving(self.folder), whole_folder(self.folder) as draft:
-            module.model.save(draft)
-            self.inputs.encoder.tokenizer.save_pretrained(draft)
+            weights.save(draft, tokenizer)
             write_description(draft, manifest)

@@ -88,7 +88,7 @@ def wandb_values(items):
 
 
 def trip(step, number, whom="self", within=0.0):
-    """Have the next job signal itself, or its parent, once, in the `step`th step that it takes.
+    """Have the next job signal itself, or its parent, once, after it has taken `step` steps.
 
     It comes `within` that share of the step's likely length.
     """
@@ -114,7 +114,7 @@ class Tripping:
 
     def _look(self):
         order = Path("trip.json")
-        if order.exists() and read(order)[0] == len(self.starts) - 1:  # it fetches one ahead
+        if order.exists() and read(order)[0] == len(self.starts) - 1:
             _, number, whom, within = read(order)
             order.unlink()
             process = os.getppid() if whom == "parent" else os.getpid()

@@ -55,3 +55,16 @@ def test_a_job_waits_until_enough_gpus_are_free(gpus):
 def test_gpus_that_were_named_are_taken_as_they_are(gpus):
     with job(3), job([1]) as named:
         assert named.devices == [1]
+
+
+def test_a_job_that_waits_for_several_gpus_blocks_no_other(gpus):
+    def take(count):
+        with job(count) as hardware:
+            return hardware.devices
+
+    with ThreadPoolExecutor(2) as pool:
+        with job(1):
+            large = pool.submit(take, 3)
+            assert not wait([large], 0.2).done
+            assert pool.submit(take, 2).result(30) == [1, 2]
+        assert large.result() == [0, 1, 2]

@@ -8,7 +8,8 @@ from safetensors.torch import load_file
 from support import SAMPLE
 
 import selfqe as api
-from selfqe.jobs.entry import compose_job, shipped
+from selfqe.configs import shipped
+from selfqe.jobs.entry import compose_job
 
 FILES = ["data=custom", f"data.source={SAMPLE}/dev.src", f"data.target={SAMPLE}/dev.mt"]
 EXPERIMENTS = sorted(path.stem for path in (shipped("configs") / "experiment").glob("*.yaml"))

@@ -4,7 +4,10 @@ import json
 import os
 import signal
 import sys
+import time
+from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from training.harness import (
@@ -21,6 +24,10 @@ from training.harness import (
     succeed,
     trip,
 )
+
+from selfqe.jobs import lifeline
+from selfqe.jobs.fitting import Fitting
+from selfqe.training import QEModule
 
 pytestmark = pytest.mark.slow
 
@@ -124,3 +131,46 @@ def test_at_the_time_limit_all_tasks_save_and_the_first_requeues(quick):
     tasks = srun("train", *quick, TRIPPING, "hydra.run.dir=job", before=requeue_as_submitit_does)
     assert [task.wait() for task in tasks] == [144, 0]
     assert checkpoint_step("job") == 2
+
+
+def fail_on_the_second_rank(how):
+    """The first goes on to wait as NCCL does, which never notices that a rank has gone."""
+    lifeline.GRACE, loss = 1, QEModule.loss
+
+    def failing(module, examples):
+        if module.global_step < 2:
+            return loss(module, examples)
+        if module.global_rank == 0:
+            time.sleep(3600)
+        if how == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        raise OSError("the disk is on fire")
+
+    QEModule.loss = failing
+
+
+def fail_before_the_ranks_meet():
+    lifeline.GRACE = 1
+    if os.environ["SLURM_PROCID"] == "1":
+        Fitting.prepare = Mock(side_effect=OSError("the disk is on fire"))
+
+
+@pytest.mark.parametrize(
+    ("before", "message"),
+    [
+        (partial(fail_on_the_second_rank, "error"), "rank 1 failed: the disk is on fire"),
+        (partial(fail_on_the_second_rank, "killed"), "the process of rank 1 was killed"),
+        (fail_before_the_ranks_meet, "rank 1 failed: the disk is on fire"),
+    ],
+    ids=["error", "killed", "early"],
+)
+def test_when_one_slurm_rank_fails_the_first_ends_with_its_message(quick, before, message):
+    first, second = srun("train", *quick, "hydra.run.dir=job", before=before)
+    assert first.wait() == 1 and second.wait() != 0
+    assert message in first.output.splitlines()[-1] and "Traceback" not in first.output
+
+
+def test_under_slurm_a_sweep_goes_on_after_a_job_that_all_ranks_refuse(quick):
+    ranks = srun("train", "-m", *quick, "data.max_tokens=1,90", "hydra.sweep.dir=sweep")
+    assert [rank.wait() for rank in ranks] == [1, 1]
+    assert len(list(Path("sweep").glob("*/metrics.json"))) == 1

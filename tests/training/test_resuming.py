@@ -1,6 +1,7 @@
 """Runs that are stopped, and go on."""
 
 import errno
+import os
 import random
 import shutil
 import signal
@@ -24,7 +25,7 @@ from training.harness import (
 import selfqe as api
 from selfqe.cli.main import main
 from selfqe.jobs import fitting
-from selfqe.training import batches
+from selfqe.training import QEDataModule, QEModule
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,9 @@ def train(selfqe, recipe):
     return lambda *more: selfqe("train", *recipe, *more, "hydra.run.dir=job")
 
 
-@pytest.mark.parametrize(("number", "step"), [(signal.SIGTERM, 3), (signal.SIGINT, 5)])
+@pytest.mark.parametrize(
+    ("number", "step"), [(signal.SIGTERM, 3), (signal.SIGINT, 4), (signal.SIGHUP, 1)]
+)
 def test_a_signal_saves_a_whole_step_and_the_run_ends_as_if_left_alone(
     train, left_alone, number, step
 ):
@@ -55,6 +58,15 @@ def test_a_signal_saves_a_whole_step_and_the_run_ends_as_if_left_alone(
     assert "Going on" in train().err
     assert outcome("job") == outcome(left_alone)
     assert history("job", "dev/pearson") == history(left_alone, "dev/pearson")
+
+
+def test_a_stop_in_the_last_step_does_not_train_again(train, left_alone, monkeypatch):
+    with monkeypatch.context() as patch:
+        last = lambda module: module.global_step == 5 and signal.raise_signal(signal.SIGTERM)  # noqa: E731
+        patch.setattr(QEModule, "on_validation_start", last)
+        assert train().status == 143
+    assert "Step" not in train().err
+    assert outcome("job") == outcome(left_alone)
 
 
 def test_a_stop_in_the_final_scoring_does_not_train_again(train, left_alone, monkeypatch):
@@ -87,13 +99,11 @@ def test_data_is_known_by_its_contents_not_its_place(train):
     assert "Going on" in train(*corpus, "data.target=moved.pe").err
 
 
-def test_no_run_overwrites_anothers_model(train, left_alone, selfqe, monkeypatch):
+def test_no_run_overwrites_anothers_model(train, left_alone, selfqe):
     shutil.copytree(left_alone, "job")
     assert "finished already" in train().err
     assert "seed=42 (now 0)" in train("seed=0").refusal()
     assert "selfqe train" in selfqe("evaluate", "model=job", "hydra.run.dir=job").refusal()
-    monkeypatch.setattr("selfqe.jobs.job.code_fingerprint", lambda: "newer")
-    assert "other selfqe code" in train().refusal()
     Path("job/job.json").unlink()
     assert "not a job's" in train().refusal()
     assert outcome("job") == outcome(left_alone)
@@ -163,28 +173,24 @@ def test_twenty_kills_leave_nothing_unreadable(selfqe, quick):
     assert not list(Path("job").rglob("*.partial"))
 
 
-def load_in_workers():
-    """As on a GPU. The process leads a group, so that the signal reaches no other."""
-    import multiprocessing
-    import os
-
+def signal_all_processes():
+    """As a scheduler does. The process leads a group, so that the signal reaches no other."""
     os.setsid()
-    multiprocessing.set_start_method("fork", force=True)
-    loader = batches.DataLoader
-    batches.DataLoader = lambda *each, **options: loader(*each, **options | {"num_workers": 2})
-    step = batches.PairsDataModule.transfer_batch_to_device
+    transfer = QEDataModule.transfer_batch_to_device
 
     def signalling(module, *arguments):
-        if module.trainer.global_step == 2:
+        if module.trainer.global_step == 3:
             os.killpg(os.getpid(), signal.SIGTERM)
-        return step(module, *arguments)
+        return transfer(module, *arguments)
 
-    batches.PairsDataModule.transfer_batch_to_device = signalling
+    QEDataModule.transfer_batch_to_device = signalling
 
 
 @pytest.mark.slow
 def test_a_signal_to_the_data_loaders_too_still_saves(train, recipe, left_alone):
-    stopped = Forked("train", *recipe, "hydra.run.dir=job", before=load_in_workers)
+    stopped = Forked(
+        "train", *recipe, "loader.workers=2", "hydra.run.dir=job", before=signal_all_processes
+    )
     assert stopped.wait() == 143 and "Traceback" not in stopped.output
     assert checkpoint_step("job") == 3
     train()

@@ -27,8 +27,10 @@ from training.harness import (
 )
 
 import selfqe as api
+from selfqe.configs import shipped
 from selfqe.jobs import inputs
-from selfqe.jobs.entry import combinations, compose_job, shipped
+from selfqe.jobs.entry import compose_job
+from selfqe.jobs.overrides import combinations
 from selfqe.jobs.sweep_folders import job_folder
 
 CHECKOUT = Path(__file__).parents[2]
@@ -227,7 +229,7 @@ def test_a_2_by_2_multirun_on_two_ranks(selfqe, quick, monkeypatch, launcher):
         configs.append(read(job / "model/selfqe.json")["origin"]["config"])
         [(seed, ratio)] = {(each["seed"], each["mask_ratio"]) for each in configs}
         assert (
-            run.run_group == folder.name and f"seed={seed} mask_ratio={ratio}" in run.display_name
+            run.run_group == folder.name and f"seed={seed} mask_ratio={ratio}" == run.display_name
         )
         found[seed, ratio] = run.run_id, outcome(job)[0]
     assert set(found) == {(1, 0.15), (1, 0.3), (2, 0.15), (2, 0.3)}

@@ -13,10 +13,11 @@ from support import SAMPLE
 from training.harness import FP32, assert_same_to_rounding, checkpoint_step, history, read, weights
 
 import selfqe as api
-from selfqe.jobs import running
-from selfqe.training import callbacks, selection
+from selfqe.evaluation.dev_figures import Validation
+from selfqe.jobs import pacing, running
+from selfqe.scoring.model import Model
 from selfqe.training.module import QEModule
-from selfqe.training.schedule import Schedule
+from selfqe.training.optimizing import Optimizer, constant, cosine
 
 OWN_CORPUS = ["data=custom", f"data.source={SAMPLE}/train.src", f"data.target={SAMPLE}/train.pe"]
 
@@ -28,13 +29,12 @@ def train(selfqe, quick):
 
 def before_each_batch(monkeypatch, action):
     """`action(module)` may return a factor for the loss."""
-    original = QEModule.training_step
+    original = QEModule.loss
 
-    def step(module, batch, index):
-        factor = action(module) or 1
-        return original(module, batch._replace(weight=batch.weight * factor), index)
+    def loss(module, examples):
+        return (action(module) or 1) * original(module, examples)
 
-    monkeypatch.setattr(QEModule, "training_step", step)
+    monkeypatch.setattr(QEModule, "loss", loss)
 
 
 def test_a_finished_job_is_quiet_and_leaves_no_optimizer_state(train):
@@ -76,7 +76,7 @@ def test_validation_is_at_exact_steps_across_epochs_and_keeps_the_best(train, se
 
 def test_the_model_kept_is_the_one_that_was_scored_not_a_later_one(train, monkeypatch):
     merits, seen = iter([0.1, 0.9, 0.5, 0.2]), {}
-    monkeypatch.setattr(selection.DevSelection, "_terms", lambda *_: [next(merits)])
+    monkeypatch.setattr(Validation, "terms", lambda *_: [next(merits)])
 
     def note(module):
         embeddings = module.model.transformer.get_input_embeddings()
@@ -90,7 +90,8 @@ def test_the_model_kept_is_the_one_that_was_scored_not_a_later_one(train, monkey
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_model(train, monkeypatch):
     before_each_batch(monkeypatch, lambda module: math.nan if module.global_step == 2 else 1)
-    assert "the loss is nan by step 3" in train("validate_every=2", "checkpoint_every=0").refusal()
+    job = train("validate_every=2", "checkpoint_every=0", "trainer.log_every_n_steps=3")
+    assert "the loss is nan by step 3" in job.refusal()
     assert checkpoint_step("job") == read("job/model/selfqe.json")["origin"]["step"] == 2
     assert all(each.isfinite().all() for each in weights("job").values())
 
@@ -107,18 +108,18 @@ def test_weights_spoilt_by_the_last_step_are_not_saved(train, monkeypatch):
 
 @pytest.mark.parametrize("collapsed", [(4,), (2, 4)])
 def test_a_collapsed_model_is_never_the_best(train, monkeypatch, collapsed):
-    steps, predict = count(2, 2), selection.predict_everywhere
+    steps, predict = count(2, 2), Model.predict
     merits = count()  # left to itself, the later would win
 
     def collapsing(*arguments):
-        scored = predict(*arguments)
+        scored = list(predict(*arguments))
         if next(steps) in collapsed:
             for _, prediction in scored:
                 prediction.score = 0.5
         return scored
 
-    monkeypatch.setattr(selection, "predict_everywhere", collapsing)
-    monkeypatch.setattr(selection.DevSelection, "_terms", lambda *_: [next(merits)])
+    monkeypatch.setattr(Model, "predict", collapsing)
+    monkeypatch.setattr(Validation, "terms", lambda *_: [next(merits)])
     job = train("validate_every=2")
     if 2 in collapsed:
         assert "collapsed" in job.refusal() and not Path("job/model").exists()
@@ -143,11 +144,21 @@ def test_a_model_does_not_name_the_users_folders_or_account(train, tiny_bert):
     assert api.load("job/model").score(["Save"], ["Speichern"])[0].words[0].tag
 
 
-def test_a_time_budget_fits_the_whole_schedule(train, monkeypatch):
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    for module in (callbacks, running):
+@pytest.mark.parametrize("asynchronous", [False, True], ids=["cpu", "gpu"])
+def test_a_time_budget_fits_the_whole_schedule(train, monkeypatch, asynchronous):
+    clock = SimpleNamespace(now=0.0, queued=0.0, monotonic=lambda: clock.now)
+
+    def wait():
+        clock.now, clock.queued = clock.now + clock.queued, 0.0
+
+    def work(_):  # a GPU takes a step's work at once, and its time shows only when one waits
+        clock.queued += 10
+        return None if asynchronous else wait()
+
+    for module in (pacing, running):
         monkeypatch.setattr(module, "time", clock)
-    before_each_batch(monkeypatch, lambda _: setattr(clock, "now", clock.now + 10))
+    monkeypatch.setattr(torch.cpu, "synchronize", wait)
+    before_each_batch(monkeypatch, work)
     job = train("trainer.max_steps=1000", "time_budget=7m", "trainer.log_every_n_steps=1")
     steps, rates = zip(*history("job", "train/lr"), strict=True)
     assert job.json()["step"] == steps[-1] and f"{steps[-1]} steps in all" in job.err
@@ -156,7 +167,18 @@ def test_a_time_budget_fits_the_whole_schedule(train, monkeypatch):
     assert max(rates) == pytest.approx(1e-4) and rates[-1] <= 1.5e-5
 
 
-def test_the_rate_warms_up_and_then_falls_to_nothing():
-    factors = [Schedule(6, warmup_steps=2).factor(step) for step in range(7)]
-    assert factors == [0.5, 1, 1, 0.75, 0.5, 0.25, 0]
-    assert Schedule(4, warmup_steps=0).factor(0) == 1
+def test_the_rate_warms_up_and_then_decays():
+    def factors(**options):
+        return [Optimizer(steps=6, warmup_steps=2, **options).factor(step) for step in range(7)]
+
+    assert factors() == [0.5, 1, 1, 0.75, 0.5, 0.25, 0]
+    assert factors(decay=cosine) == pytest.approx([0.5, 1, 1, 0.854, 0.5, 0.146, 0], abs=1e-3)
+    assert factors(decay=constant) == [0.5, 1, 1, 1, 1, 1, 1]
+    assert factors(first_step=3)[3:] == [0.375, 0.5, 0.25, 0]
+    assert Optimizer(steps=4, warmup_steps=0).factor(0) == 1
+
+
+def test_the_logged_rate_is_that_of_each_step(train):
+    train("trainer.log_every_n_steps=1", "optimizer.warmup_steps=2", "optimizer.lr=0.01").json()
+    steps, rates = zip(*history("job", "train/lr"), strict=True)
+    assert steps == (1, 2, 3, 4) and rates == pytest.approx([0.005, 0.01, 0.01, 0.005])

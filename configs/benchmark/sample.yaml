@@ -1,1 +1,0 @@
-sets: [sample]

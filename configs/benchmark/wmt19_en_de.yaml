@@ -1,1 +1,0 @@
-sets: [wmt19_en_de]

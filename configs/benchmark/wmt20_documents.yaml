@@ -1,1 +1,0 @@
-sets: [wmt20_documents]
