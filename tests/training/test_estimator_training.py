@@ -171,7 +171,7 @@ def test_every_experiment_composes(experiment, tmp_path):
     settings = compose_job(
         "train", [f"experiment={experiment}", "labels.teacher=t"], tmp_path
     ).settings
-    assert (settings.method.kind == "masked_lm") == (experiment in ("cpu", "demo", "paper"))
+    assert (settings.method.kind == "masked_lm") == (experiment in ("best", "cpu", "demo", "paper"))
 
 
 def test_kiwi_takes_the_published_settings_of_its_pair(tmp_path):
