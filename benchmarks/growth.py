@@ -36,7 +36,7 @@ def _table(
 
 
 def _long(size: int, source: Callable[[int], str], target: Callable[[int], str]) -> list[str]:
-    return [_table([[" ".join(map(side, range(size))) for side in (source, target)]] * 2)]
+    return [_table([[" ".join(map(side, range(size))) for side in (source, target)]] * 10)]
 
 
 def _numbered(size: int) -> Iterable[tuple[str, str]]:
@@ -80,8 +80,8 @@ DIMENSIONS: dict[str, tuple[int, Callable[[int], list[str]]]] = {
     "languages": (300, _languages),
     "words in a segment": (400, lambda n: _long(n, _WORDS.__getitem__, lambda n: _WORDS[-n])),
     "unreadable words": (100, lambda n: _long(n, str, lambda n: "Sie die ፋይሉን")),
-    "tags": (100, lambda n: _long(n, '<x id="{}"/>'.format, '<x id="b{}"/>a'.format)),
-    "placeholders": (100, lambda n: _long(n, "{{a{}}}".format, "{{b{}}}".format)),
+    "tags": (50, lambda n: _long(n, '<x id="{}"/>'.format, '<x id="b{}"/>a'.format)),
+    "placeholders": (50, lambda n: _long(n, "{{a{}}}".format, "{{b{}}}".format)),
     "numbers": (70, lambda n: _long(n, lambda n: str(2 * n), lambda n: f"a {2 * n + 1}")),
     "glossary terms": (
         1000,
@@ -91,7 +91,7 @@ DIMENSIONS: dict[str, tuple[int, Callable[[int], list[str]]]] = {
         1000,
         lambda n: [_table([_PAIR] * 10), _glossary(("file", x) for x in _WORDS[:n])],
     ),
-    "terms in a segment": (40, _terms_in_one),
+    "terms in a segment": (50, _terms_in_one),
 }
 
 

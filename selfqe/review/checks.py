@@ -17,8 +17,10 @@ from selfqe.encoding.words import split_words
 from selfqe.review.glossaries import Glossaries
 from selfqe.review.glossary import Glossary
 from selfqe.review.numerals import Number, differing_numbers
+from selfqe.review.substrings import occurring
 from selfqe.segments import Assessment, Issue, Segment
 
+_MOST_TERMS = 100  # reported for one segment
 _MOST_NAMED = 10  # of a term's translations, in one reason
 _DIGIT = re.compile(r"\d")
 _CHARACTER_REFERENCE = re.compile(r"&#x?[\da-fA-F]+;")
@@ -109,11 +111,7 @@ def _surplus(codes: list[_Code], others: list[_Code], other_text: str) -> list[_
     """The codes that are left when each of the others has cancelled one like it."""
     unmatched = Counter(other.key for other in others)
     # What is around a code can hide it, as an ending does in "%dth", or a lost end tag.
-    hidden = {
-        text
-        for text in {code.text for code in codes if code.key not in unmatched}
-        if text in other_text
-    }
+    hidden = occurring({code.text for code in codes if code.key not in unmatched}, other_text)
     left = []
     for code in codes:
         unmatched[code.key] -= 1
@@ -149,7 +147,7 @@ def _is_copy(source: str, translation: str) -> bool:
 
 def _glossary_issues(source: str, translation: str, glossary: Glossary) -> list[Issue]:
     issues = []
-    for term, forbidden in glossary.broken_terms(source, translation):
+    for term, forbidden in islice(glossary.broken_terms(source, translation), _MOST_TERMS):
         allowed = " or ".join(f'"{text}"' for text in islice(term.translations, _MOST_NAMED))
         reason = f'the glossary translates "{term.text}" as {allowed}'
         if forbidden:

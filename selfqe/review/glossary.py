@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from selfqe.encoding.words import split_words
+from selfqe.review.substrings import occurring
 
 _SOURCE_ENDINGS = {
     "s": "", "'s": "", "’s": "", "ies": "y", "ses": "s", "xes": "x", "ches": "ch", "shes": "sh",
@@ -65,11 +66,15 @@ class Glossary:
     def broken_terms(self, source: str, translation: str) -> Iterator[tuple[Term, str | None]]:
         """The source's terms that lack a translation, or have a forbidden one, which is given."""
         used = self.terms_in(source)
-        folded = _fold(translation) if used else ""
-        spaced = " ".join(map(_fold, _words(translation))) if any(x.forbidden for x in used) else ""
+        if not used:
+            return
+        texts = (text for term in used for text in (*term.translations, *term.forbidden))
+        stems = occurring({stem for text in texts for stem in _stems(text)}, _fold(translation))
+        folded_words = cache(lambda: " ".join(map(_fold, _words(translation))))
         for term in used:
-            found = [allowed for allowed in term.translations if _occurs(allowed, folded)]
-            wrong = next((x for x in term.forbidden if _is_used(x, spaced, found)), None)
+            found = [each for each in term.translations if stems.issuperset(_stems(each))]
+            suspects = (each for each in term.forbidden if stems.issuperset(_stems(each)))
+            wrong = next((each for each in suspects if _is_used(each, folded_words(), found)), None)
             if wrong or (term.translations and not found):
                 yield term, wrong
 
@@ -136,13 +141,9 @@ def _stems(text: str) -> list[str]:
     return [_TARGET_ENDING.sub("", _fold(word)) for word in words]
 
 
-def _occurs(allowed: str, folded: str) -> bool:
-    return all(stem in folded for stem in _stems(allowed))
-
-
 def _is_used(forbidden: str, folded_words: str, allowed: list[str]) -> bool:
     """Finding it raises an alarm, so it must be whole words, and no part of an allowed term."""
-    if any(_occurs(forbidden, _fold(each)) for each in allowed):
+    if any(all(stem in _fold(each) for stem in _stems(forbidden)) for each in allowed):
         return False
     stems = [re.escape(_TARGET_ENDING.sub("", _fold(word))) for word in _words(forbidden)]
     pattern = r"\w{0,3} ".join(stems)  # room for an ending

@@ -100,6 +100,7 @@ def _lacking(numbers: list[Number], others: list[Number], other_text: str) -> li
     spare = [other for other in others if other.values.isdisjoint(own)]
     apart = {part for other in spare if _may_be_reordered(other) for part in other.parts}
     parts = {part for other in spare for part in other.parts}
+    is_spelled = cache(lambda value: _is_spelled(value, other_text))
 
     def present(number: Number) -> bool:
         if not number.values.isdisjoint(whole):
@@ -108,9 +109,7 @@ def _lacking(numbers: list[Number], others: list[Number], other_text: str) -> li
             return not apart.isdisjoint(number.parts) and all(
                 part in whole or part in apart for part in number.parts
             )
-        return all(
-            part in whole or part in parts or _is_spelled(part, other_text) for part in number.parts
-        )
+        return all(part in whole or part in parts or is_spelled(part) for part in number.parts)
 
     return [number for number in numbers if not present(number)]
 

@@ -36,9 +36,11 @@ class Assessor:
         words = locate_words(segment.translation, segment.pretokenized)
         prediction = _distrusted(prediction, unreadable, len(words.texts))
         result = assess(segment, prediction, self.thresholds)
-        for index in unreadable.words:
-            reason = f'the encoder cannot read "{words.texts[index]}"'
-            result.issues.append(Issue(UNREADABLE, reason, words.starts[index], words.ends[index]))
+        if unreadable.words:
+            first, *others = unreadable.words
+            more = f" and {len(others)} more" if others else ""
+            reason = f'the encoder cannot read "{words.texts[first]}"{more}'
+            result.issues.append(Issue(UNREADABLE, reason, words.starts[first], words.ends[first]))
         return result
 
     def _unscored(self, segment: Segment, prediction: Prediction, reason: str) -> Assessment:

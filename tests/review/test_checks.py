@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from selfqe.review.checks import find_issues
 from selfqe.review.glossary import Glossary
+from selfqe.review.substrings import occurring
 from selfqe.segments import Segment
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
@@ -198,3 +199,23 @@ def test_offsets_point_at_what_the_reason_names(source, translation):
 
 def test_a_number_of_any_length_is_compared():
     assert [issue[0] for issue in found("9" * 9000 + " pm", "8" * 9000 + "万")] == ["number"]
+
+
+@pytest.mark.parametrize(
+    ("translation", "is_reported"),
+    [("Die Tore", True), ("Der Monitor", False), ("Die Toranlage", False), ("Das Tornado", False)],
+)
+def test_a_forbidden_translation_counts_only_as_a_word(translation, is_reported):
+    glossary = Glossary([], forbidden=[("gate", "Tor")])
+    assert bool(found("The gate", translation, glossary)) == is_reported
+
+
+def test_a_forbidden_translation_is_reported_beside_an_allowed_one_but_not_inside_it():
+    glossary = Glossary([("key", "Taste"), ("key", "runder Knopf")], forbidden=[("key", "Knopf")])
+    assert [marked for *_, marked in found("A key", "Taste oder Knopf", glossary)] == ["Knopf"]
+    assert found("A key", "Ein runder Knopf", glossary) == []
+
+
+def test_many_substrings_are_found_as_few_are():
+    text, wanted = "".join(map(str, range(0, 900, 7))), {"", *map(str, range(2000))}
+    assert occurring(wanted, text) == {each for each in wanted if each in text}
