@@ -6,7 +6,6 @@ as `~id`, a negative number. Word boundaries thus survive slicing, joining and c
 
 import unicodedata
 from array import array
-from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 from tokenizers.pre_tokenizers import ByteLevel
 
 from selfqe.encoding.memo import Memo
-from selfqe.encoding.words import chunks, split_words, words_in_chunk
-from selfqe.errors import InputError, ModelError
+from selfqe.encoding.words import chunks, words_in_chunk
+from selfqe.errors import ModelError
 from selfqe.files import fingerprint
 from selfqe.segments import Segment
 
@@ -29,7 +28,6 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("‐‑‒–—―−", "-")
     | {"…": "..."}
 )
-_SAMPLED, _FEWEST_WORDS = 500, 20  # characters of each text, and words in all, to judge a script by
 # These models count positions from the one after the padding piece's id.
 _LIKE_ROBERTA = (
     "roberta",
@@ -133,19 +131,6 @@ class PairEncoder:
         known = self._spaced if pretokenized else self._raw_chunks
         encoded = map(known.__getitem__, chunks(text, pretokenized))
         return np.frombuffer(b"".join(encoded), np.int32)
-
-    def check_readable(self, segments: Sequence[Segment]) -> None:
-        """Refuse text that is mostly [UNK], whose scores would look real and mean nothing."""
-        for side in () if self.unknown_id is None else Pair._fields:
-            texts = (getattr(segment, side)[:_SAMPLED] for segment in segments)
-            words = [word for text in texts for word in split_words(text) if word[0].isalpha()]
-            pieces = self.encode_text(" ".join(words), pretokenized=True)
-            unknown = np.count_nonzero(pieces == ~self.unknown_id)
-            if len(words) >= _FEWEST_WORDS and unknown > len(words) / 2:
-                raise InputError(
-                    f"the encoder cannot read {unknown / len(words):.0%} of the words of the "
-                    f"{side}s ([UNK]); FacebookAI/xlm-roberta-base knows more scripts"
-                )
 
     def whole_words(self) -> list[str]:
         """By id, the text of each piece that can start a word, and "" for the others."""
