@@ -59,8 +59,8 @@ class AlignmentScorer:
         )
         matches = (match for group in groups for match in self._matches(group))
         return [
-            _prediction(segment, *sides, _joined([next(matches) for _ in own]))
-            for segment, sides, own in zip(segments, texts, windows, strict=True)
+            _prediction(segment, translation, source, _joined([next(matches) for _ in own]))
+            for segment, (translation, source), own in zip(segments, texts, windows, strict=True)
         ]
 
     def _matches(self, windows: Sequence[Pair]) -> list[_Match]:
@@ -103,7 +103,7 @@ def _joined(windows: list[_Match]) -> _Match:
     words, source, partners, cosines = zip(*windows, strict=True)
     firsts = np.cumsum([0, *map(len, words[:-1])])
     partners = tuple(own + first for own, first in zip(partners, firsts, strict=True))
-    return _Match(*map(np.concatenate, (words, source, partners)), float(np.mean(cosines)))
+    return _Match._make([*map(np.concatenate, (words, source, partners)), float(np.mean(cosines))])
 
 
 def _prediction(

@@ -74,7 +74,8 @@ def inputs(members: Members, head: str) -> dict[str, NDArray]:
 
     A member's are named like `0.score`. Its signals for a head, if any, stand in for its scores.
     """
-    found, prefix = {}, f"{head}."
+    found: dict[str, NDArray] = {}
+    prefix = f"{head}."
     for index, member in enumerate(members):
         own = {k.removeprefix(prefix): x for k, x in member.signals.items() if k.startswith(prefix)}
         if not own and head == SENTENCE:
