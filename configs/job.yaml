@@ -1,8 +1,9 @@
 # What training and evaluation share.
 seed: 42
 
-# Where words have no labels, the threshold flags this share of the words of good translations.
-flag_share: 0.05
+# Where words have no labels, the threshold is chosen on generated faults. A number here makes it
+# flag that share of the words of good translations instead.
+flag_share: null
 
 # A Hugging Face translation model, for glass-box features and for making MT.
 translator:

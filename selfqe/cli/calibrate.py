@@ -1,6 +1,7 @@
 """From post-edits or labels, show what a reviewer can skip, and save thresholds with the model."""
 
 import argparse
+import copy
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from selfqe.scales import SCALES
 from selfqe.segments import Labels, Segment
 
 if TYPE_CHECKING:
+    from selfqe.scoring.manifest import Manifest
     from selfqe.scoring.model import Model
     from selfqe.scoring.thresholds import Scored
 
@@ -39,10 +41,24 @@ def run(arguments: Sequence[str]) -> None:
     _check_destination(flags)
     model = load_model(flags)
     segments = _labelled(source, model, flags)
-    scored = list(progress(model.predict(segments), "Scoring", total=len(segments)))
-    with _saving(model, flags.output):
+    before = copy.deepcopy(model.manifest)
+    scored = _scored(model, segments, flags)
+    with _saving(model, before, flags.output):
         report = _calibrate_segments(model, scored, flags) + _calibrate_tags(model, scored, flags)
     print("\n".join(report))
+
+
+def _scored(model: "Model", segments: list[Segment], flags: argparse.Namespace) -> "Scored":
+    from selfqe.scoring.blend_fitting import can_refit, refit
+
+    if not can_refit(model) or flags.keep_weights:
+        return list(progress(model.predict(segments), "Scoring", total=len(segments)))
+    had = set(model.thresholds)
+    scored = refit(model, segments, flags.scale)
+    log.info("The blend's weights are refitted; --keep-weights would leave them be.")
+    if lost := sorted(key for key in had - model.thresholds.keys() if ":" in key):
+        log.warning("The old thresholds of single languages no longer fit: %s.", ", ".join(lost))
+    return scored
 
 
 def _parser() -> Parser:
@@ -75,6 +91,9 @@ def _parser() -> Parser:
         type=share,
         metavar="SHARE",
         help="of flagged words, that are really wrong; default: the best F1-mult",
+    )
+    group.add_argument(
+        "--keep-weights", action="store_true", help="of a blend from adapt: set thresholds only"
     )
     group.add_argument(
         "-o",
@@ -170,6 +189,8 @@ def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace)
         raise InputError("--word-precision needs post-edits or tags, and a model that scores words")
     new = {key: each.threshold for key, each in chosen.items()}
     model.thresholds = updated(model.thresholds, new, scored)
+    if "words" in new:
+        model.manifest.origin.pop("threshold", None)  # which tells of one set without labels
     lines = [
         f"{printable(key)}: BAD at {threshold:.4g} or less; {precision:.0%} of those are wrong, "
         f"and {recall:.0%} of the wrong are caught"
@@ -184,21 +205,25 @@ def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace)
 
 
 @contextmanager
-def _saving(model: "Model", copy: Path | None) -> Iterator[None]:
+def _saving(model: "Model", before: "Manifest", output: Path | None) -> Iterator[None]:
     """Save the thresholds that the block sets, beside any that another run has saved meanwhile."""
     from selfqe.scoring.card import write_description
     from selfqe.scoring.manifest import Manifest
 
-    folder = copy or model.folders[0]
-    if copy:
+    def identity(manifest: Manifest) -> object:
+        return manifest.blend, manifest.origin | {"threshold": None}
+
+    folder = output or model.folders[0]
+    if output:
         yield
-        model.save(copy)
+        model.save(output)
     else:
         with FileLock(folder / ".calibrate.lock"):
             saved = Manifest.read(folder)
-            if saved.origin != model.manifest.origin:
+            if identity(saved) != identity(before):
                 raise ModelError(f"{folder} was replaced meanwhile; calibrate it again")
-            model.manifest = saved
+            if model.manifest.blend == before.blend:  # or else no saved threshold holds any more
+                model.manifest = saved
             yield
-            write_description(folder, saved)
+            write_description(folder, model.manifest)
     log.info("Saved for scoring %r in %s", model.scorer.key, folder)

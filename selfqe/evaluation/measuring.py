@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from torch import distributed
 
 from selfqe.data.corpus import good_pair
+from selfqe.evaluation.self_tuning import set_default_thresholds
 from selfqe.evaluation.splits import Split
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.progress import progress
 from selfqe.scoring.assessing import assess
 from selfqe.scoring.document_tuning import fit_document_score, tune_for_spans
+from selfqe.scoring.estimator import EstimatorScorer
 from selfqe.scoring.judging import document_figures, outcome_of
 from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored, flagging_thresholds, tuned_thresholds, word_scores
@@ -33,28 +35,47 @@ def predict_everywhere(model: Model, segments: Sequence[Segment], doing: str) ->
     return [(each, by_rank[i % ranks][i // ranks]) for i, each in enumerate(segments)]
 
 
-def tune(model: Model, scored: Scored, dev: Split, flag_share: float) -> None:
-    """Set thresholds from the dev labels or, if words have none, from good translations."""
-    # Gap and source scores are trained probabilities, so without labels even odds will do.
-    untuned = {head: 0.5 for head in ("gaps", "source") if head in scored[0][1].tags}
-    thresholds = untuned | tuned_thresholds(scored)
-    if "words" not in thresholds and len(word_scores(scored)):
-        thresholds |= flagging_thresholds(_good(model, scored, dev), flag_share)
+def tune(model: Model, scored: Scored, dev: Split, flag_share: float | None) -> None:
+    """Set thresholds from the dev labels or, if words have none, from good translations.
+
+    Of their words it flags `flag_share` or, without one, as many as generated faults call for.
+    """
+    heads, before = scored[0][1].tags, model.thresholds
+    # An estimator's scores are trained probabilities, so without labels even odds will do.
+    even_odds = dict.fromkeys(("gaps", "source") * (EstimatorScorer.key in model.scorer.key), 0.5)
     # A review cut-off comes from `selfqe calibrate`, and no dev set replaces it.
-    model.thresholds = thresholds | {x: y for x, y in model.thresholds.items() if x == "segment"}
+    kept = {x: y for x, y in before.items() if x in ("gaps", "source", "segment")}
+    thresholds = {x: y for x, y in even_odds.items() if x in heads} | kept
+    thresholds |= tuned_thresholds(scored)
+    if "words" not in thresholds and flag_share is not None and len(word_scores(scored)):
+        good = _predicted_once(model, scored, _good(dev))
+        thresholds |= flagging_thresholds(good, flag_share)
+    model.thresholds = thresholds
+    model.manifest.origin.pop("threshold", None)
+    if heads.keys() - thresholds.keys():
+        set_default_thresholds(model, _good(dev), partial(_predicted_once, model, scored))
     if dev.corpus.documents:
         tune_for_spans(model, scored, dev.corpus.documents)
 
 
-def _good(model: Model, scored: Scored, dev: Split) -> Scored:
-    if all(segment.labels is None for segment in dev.segments):
-        return scored
+def _good(dev: Split) -> list[Segment]:
+    segments = dev.segments
     if dev.corpus.scale == "score":  # a teacher's labels: the first of each source is no fault
-        firsts = {each.source: replace(each, labels=None) for each in reversed(dev.segments)}
-        good = [pair for each in firsts.values() if (pair := good_pair(each))]
-    else:
-        good = [pair for each in dev.segments if (pair := good_pair(each))]
-    return predict_everywhere(model, good, "Scoring good translations")
+        segments = list({x.source: replace(x, labels=None) for x in reversed(segments)}.values())
+    return [pair for each in segments if (pair := good_pair(each))]
+
+
+def _predicted_once(model: Model, scored: Scored, segments: Sequence[Segment]) -> Scored:
+    """Texts that are among those `scored` already are not scored again."""
+
+    def key(segment: Segment) -> tuple[object, ...]:
+        return segment.source, segment.translation, segment.pretokenized, segment.language
+
+    known = {key(segment): prediction for segment, prediction in scored}
+    new = [each for each in segments if key(each) not in known]
+    for segment, prediction in predict_everywhere(model, new, "Choosing a threshold"):
+        known[key(segment)] = prediction
+    return [(each, known[key(each)]) for each in segments]
 
 
 @dataclass
@@ -89,7 +110,7 @@ def headline(figures: Figures) -> str:
 def tune_and_measure(
     model: Model,
     splits: Mapping[str, Split],
-    flag_share: float,
+    flag_share: float | None,
     dev_scored: Scored | None = None,
 ) -> dict[str, Measurement]:
     """Everything is tuned on `dev`, if there is one, before `test` is looked at.

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ _SHORT, _LONG = 6, 20  # words of a source
 _ALARMS_IF_SHORT, _ALARMS, _ALARMS_IF_LONG = 0.06, 0.05, 0.25
 _ALARMS_IN_GAPS = 0.01
 _FEWEST_SHORT_WORDS = 100
+_MOST_TRIED = 400  # good pairs, for a threshold alone
 
 
 def tune_blend(model: Model, trial: Sequence[Case]) -> None:
@@ -69,10 +71,17 @@ def set_default_thresholds(
 
     The thresholds that the model has already are kept.
     """
-    trial = [x for x in make_trial(good, faults=False) if is_judged_by_model(model, x.segment)]
+    tried = Random(0).sample(good, min(len(good), _MOST_TRIED))
+    # Glass-box features belong to the translation that they were computed for.
+    cases = make_trial(tried, good, faults=False)
+    cases = [x for x in cases if x.kind == "good" or not model.scorer.features]
+    trial = [case for case in cases if is_judged_by_model(model, case.segment)]
     predictions = (prediction for _, prediction in predict([case.segment for case in trial]))
     kept = model.thresholds
     _set_thresholds(model, list(zip(trial, predictions, strict=True)))
+    if "words" in kept:
+        model.manifest.origin.pop("threshold", None)
+        model.thresholds = {x: y for x, y in model.thresholds.items() if ":" not in x}
     model.thresholds = model.thresholds | kept
 
 

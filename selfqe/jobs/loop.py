@@ -28,7 +28,14 @@ from selfqe.models.attention import has_flash_attention
 from selfqe.models.devices import can_compile
 from selfqe.scoring.settings import Scoring
 from selfqe.scoring.thresholds import Scored
-from selfqe.training import DevSelection, Optimizer, QEDataModule, QEModule
+from selfqe.training import (
+    DevSelection,
+    EstimatorMethod,
+    MaskedLMMethod,
+    Optimizer,
+    QEDataModule,
+    QEModule,
+)
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +92,7 @@ class Loop:
         extended = self.job.record.get("extended")
         data = QEDataModule(
             self.inputs.set,
-            settings.method,
+            self._method,
             masking=instantiate(settings.masking),
             batch_size=settings.batch_size,
             micro_batch_size=settings.micro_batch_size,
@@ -108,15 +115,21 @@ class Loop:
             model,
             optimizer,
             scoring=(settings.selection.scoring or settings.scoring).choice.resolve(),
-            flag_share=settings.flag_share,
+            # Generated faults set the threshold once, at the end. Until then a share will do.
+            flag_share=0.05 if settings.flag_share is None else settings.flag_share,
             compiled=self._compiles(steps, model.packed),
         )
+
+    @property
+    def _method(self) -> MaskedLMMethod | EstimatorMethod:
+        assert isinstance(self.job.settings.method, MaskedLMMethod | EstimatorMethod)
+        return self.job.settings.method
 
     def _steps(self) -> int:
         settings, options = self.job.settings, self.job.settings.trainer
         epoch = len(self.inputs.set.tokens) / settings.batch_size
         limits = [options.get("max_steps"), math.ceil(options.get("max_epochs", 0) * epoch)]
-        usual = min(max(math.ceil(settings.method.epochs * epoch), _FEWEST_STEPS), _MOST_STEPS)
+        usual = min(max(math.ceil(self._method.epochs * epoch), _FEWEST_STEPS), _MOST_STEPS)
         return int(options.get("fast_dev_run", 0)) or min(filter(None, limits), default=usual)
 
     def _compiles(self, steps: int, packed: bool) -> bool:

@@ -16,11 +16,8 @@ from selfqe.scoring.languages import summarise_languages
 
 
 def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
-    """Models get shared, so this names neither the user's folders nor their W&B account."""
-    config = _without_folders(job.config)
-    del config["logger"]
     return {
-        "encoder": config["encoder"],
+        "encoder": _without_folders(job.config["encoder"]),
         "data": inputs.set.corpus.name,
         "data_fingerprint": inputs.set.corpus.fingerprint,
         "pairs": len(inputs.set.tokens),
@@ -29,6 +26,15 @@ def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
             *(each for model in inputs.earlier for each in model.origin.get("languages", ())),
             *(each for part in inputs.set.parts for each in _languages(part)),
         ],
+        **job_origin(job),
+    }
+
+
+def job_origin(job: Job) -> dict[str, Any]:
+    """Models get shared, so this names neither the user's folders nor their W&B account."""
+    config = _without_folders(job.config)
+    del config["logger"]
+    return {
         "config": config,
         "versions": {
             "selfqe": __version__,

@@ -153,6 +153,8 @@ def _is_longer(key: str, job: Job) -> bool:
 
 def _settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(_flat(record["config"]))
+    if settings.get("flag_share") == 0.05 and "flag_share" not in record["overrides"]:
+        settings["flag_share"] = None  # it was the default
     return _VERSION_1.get(settings.get("method.kind", "evaluate"), {}) | settings
 
 

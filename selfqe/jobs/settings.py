@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import hydra
 from hydra.errors import HydraException
@@ -161,7 +161,7 @@ class JobSettings(Section):
     benchmark: Benchmark
     scoring: ScoringSection
     translator: TranslatorChoice
-    flag_share: Share
+    flag_share: Share | None
     logger: Logger
     sentence_head: Target | None
     trainer: dict[str, Any]
@@ -198,11 +198,16 @@ class JobSettings(Section):
         return options
 
 
+class UntrainedMethod(Section):
+    kind: Literal["memory", "alignment"]
+    features: ClassVar = ()
+
+
 class TrainSettings(JobSettings):
     encoder: str
     adapter: Adapter | None
     data: Data
-    method: MaskedLMMethod | EstimatorMethod = Field(discriminator="kind")
+    method: MaskedLMMethod | EstimatorMethod | UntrainedMethod = Field(discriminator="kind")
     labels: LabelSource
     mask_ratio: Annotated[Share, Field(gt=0)] | tuple[Share, Share]
     masking: Target

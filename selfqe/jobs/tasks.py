@@ -7,6 +7,8 @@ from selfqe.jobs.fitting import Fitting
 from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.job import Job
 from selfqe.jobs.records import Contents
+from selfqe.jobs.settings import UntrainedMethod
+from selfqe.jobs.untrained import Untrained
 
 
 class Task(Protocol):
@@ -21,4 +23,6 @@ class Task(Protocol):
 
 
 def task_for(job: Job) -> Task:
-    return Fitting(job) if job.kind == "train" else Evaluation(job)
+    if job.kind != "train":
+        return Evaluation(job)
+    return Untrained(job) if isinstance(job.settings.method, UntrainedMethod) else Fitting(job)

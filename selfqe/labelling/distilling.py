@@ -10,7 +10,9 @@ from rapidfuzz.distance import LCSseq
 
 from selfqe.encoding.words import split_words
 from selfqe.labelling.faults.maker import KINDS, FaultMaker
+from selfqe.scoring.alignment import AlignmentScorer
 from selfqe.scoring.estimator import EstimatorScorer
+from selfqe.scoring.memory import MemoryScorer
 from selfqe.scoring.model import Model
 from selfqe.segments import Labels, Segment
 
@@ -22,7 +24,8 @@ _TRIES = 200  # segments looked at for one to which a kind of fault applies
 
 
 def teacher_labels(teacher: Model, segments: Sequence[Segment]) -> Iterator[Segment]:
-    soften = EstimatorScorer.key not in teacher.scorer.key
+    others = {EstimatorScorer.key, MemoryScorer.key, AlignmentScorer.key}  # than a masked LM
+    soften = others.isdisjoint(teacher.scorer.key.split(", "))
     for segment, prediction in teacher.predict(segments):
         good = {
             head: scores ** (_SOFTENING if soften else 1)

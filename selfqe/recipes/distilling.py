@@ -12,6 +12,8 @@ from selfqe.jobs.job import Job
 from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import run_job
 from selfqe.labelling.sources import is_judged, with_human_labels
+from selfqe.models.pretrained import locate
+from selfqe.scoring.manifest import MANIFEST, Manifest
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +54,7 @@ class Distillation:
         teachers = self.teachers or [str(first.model)]
         fixed = [
             "experiment=student",
-            f"encoder={quoted(teachers[0])}",
+            f"encoder={quoted(_starting_point(self.teachers, first))}",
             f"labels.teacher=[{','.join(map(quoted, teachers))}]",
             f"labels.rewriter={'null' if has_mt else quoted(first.settings.encoder)}",
             *[f"data.share=[{cut},{high}]"] * split,
@@ -99,3 +101,15 @@ class Distillation:
     def _has_own_data(self, stage: str) -> bool:
         keys = ("data", "data.source", "data.path", "data.documents")
         return any(key_of(each) in keys for each in self._own(stage))
+
+
+def _starting_point(teachers: Sequence[str], first: Job) -> str | Path:
+    """The first teacher or, if that is a blend, its first trained member or its aligner."""
+    if not teachers:
+        return first.model
+    if Manifest.read(folder := locate(teachers[0])).kind in ("masked_lm", "estimator"):
+        return teachers[0]
+    members = {path.parent: Manifest.read(path.parent) for path in sorted(folder.rglob(MANIFEST))}
+    trained = [path for path, x in members.items() if x.kind in ("masked_lm", "estimator")]
+    named = [str(x.encoder["name"]) for x in members.values() if x.encoder]
+    return [*trained, *named, first.settings.encoder][0]

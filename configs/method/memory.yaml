@@ -1,0 +1,2 @@
+# Counts which words the corpus uses for which. It needs no encoder, and no training settings.
+kind: memory

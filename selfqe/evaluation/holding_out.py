@@ -1,0 +1,75 @@
+"""Good pairs for the methods that need no tokens: cleaned, and with a part held out."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from more_itertools import unique_everseen
+
+from selfqe.data.corpus import Corpus, by_reason, place_of, source_hash
+from selfqe.encoding.words import split_words
+from selfqe.errors import InputError
+from selfqe.progress import progress
+from selfqe.scoring.memory import UNNAMED, table_names
+from selfqe.segments import Segment
+
+log = logging.getLogger(__name__)
+
+HELD_OUT = 600  # pairs
+FEWEST_PAIRS = 100
+_MOST_HELD_OUT = 0.2  # of a language's pairs
+_LONGEST_HELD_OUT = 120  # words of a side, so that paragraphs do not make a trial slow
+
+
+def read_good(corpus: Corpus, guarded: Iterable[Corpus]) -> list[Segment]:
+    """The pairs of a corpus of good translations, but for those whose source is guarded."""
+    leaks = {source_hash(each.source) for split in guarded for each in split.read()}
+    good, skipped = [], Counter[str]()
+    for each in progress(corpus.read(), "Reading"):
+        if not (each.source.strip() and each.translation.strip()):
+            skipped["empty"] += 1
+        elif leaks and source_hash(each.source) in leaks:
+            skipped["source in dev or test"] += 1
+        else:
+            good.append(replace(each, origin=None, features=None, document=None))
+    left_out = by_reason(corpus.skipped + skipped) or "none"
+    log.info("Read %s pairs. Left out: %s.", f"{len(good):,}", left_out)
+    return good
+
+
+def hold_out(good: Sequence[Segment], count: int = HELD_OUT) -> tuple[list[Segment], list[Segment]]:
+    """Pairs of every language to try a model on, and all the pairs with other sources.
+
+    They are the last in the fixed shuffle that `data.share` slices, so that another model can be
+    trained without them.
+    """
+    names = table_names({each.language or UNNAMED for each in good})
+    by_language = defaultdict(list)
+    for each in sorted(good, key=lambda each: place_of(each.source), reverse=True):
+        by_language[names[each.language or UNNAMED]].append(each)
+    # Several languages share up to three times the count, so that each gets a sound threshold.
+    wanted = count if len(by_language) < 2 else min(count // 2, -(-3 * count // len(by_language)))
+    held_out: list[Segment] = []
+    for own in by_language.values():
+        distinct = unique_everseen(filter(_suits_a_trial, own), lambda x: source_hash(x.source))
+        held_out += islice(distinct, min(wanted, int(_MOST_HELD_OUT * len(own))))
+    sources = {source_hash(each.source) for each in held_out}
+    rest = [each for each in good if source_hash(each.source) not in sources]
+    if len(held_out) < _MOST_HELD_OUT * FEWEST_PAIRS or len(rest) < len(held_out):
+        raise InputError(
+            f"at least {FEWEST_PAIRS} pairs with different sources are needed, of up to "
+            f"{_LONGEST_HELD_OUT} words each, so that some can be held out"
+        )
+    first = min(place_of(each.source) for each in held_out)
+    log.info("Holding out %d pairs, none of which is in data.share=[0,%g].", len(held_out), first)
+    return held_out, rest
+
+
+def _suits_a_trial(segment: Segment) -> bool:
+    sides = (split_words(x, segment.pretokenized) for x in (segment.source, segment.translation))
+    return all(
+        len(words) <= _LONGEST_HELD_OUT and any(word[0].isalpha() for word in words)
+        for words in sides
+    )
