@@ -103,6 +103,22 @@ def test_the_flash_path_compiles_once_for_all_shapes_and_jobs(tiny, family, comp
     assert "_flash_attention_forward" in compilations.graphs[0].code
 
 
+@pytest.mark.slow
+def test_an_adapter_and_a_cut_vocabulary_compile_whole(tiny_bert, compilations):
+    batches = list(batches_of_varied_shapes(tiny_bert))
+    model = MaskedLM.for_training(tiny_bert, dropout=0)
+    model.cut_vocabulary(
+        torch.cat([*(x.tokens.ids for x in batches), batches[0].labels[:1]]).numpy()
+    )
+    model.add_adapter()
+    with simulated_gpu.simulate():
+        eager = [loss_and_gradients(model.train(), batch, BF16) for batch in batches]
+        model.compile_for_training(None)
+        for batch, expected in zip(batches, eager, strict=True):
+            assert_close_in_16_bits(loss_and_gradients(model, batch, BF16), expected)
+    assert compilations.frame_count == 2
+
+
 def test_on_the_portable_path_only_the_head_compiles_and_once(tiny_xlmr, compilations):
     eager, compiled = MaskedLM.load(tiny_xlmr), MaskedLM.load(tiny_xlmr)
     compiled.compile_for_training(None)
