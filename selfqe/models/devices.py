@@ -70,10 +70,6 @@ def pick_device(name: str | torch.device | None = None) -> torch.device:
     return device
 
 
-def has_fast_bf16(device: torch.device) -> bool:
-    return best_dtype(device) == torch.bfloat16
-
-
 def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     if precision == "auto":
         return best_dtype(device)

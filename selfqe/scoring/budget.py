@@ -10,12 +10,18 @@ from numpy.typing import NDArray
 
 from selfqe.encoding.packing import batches_by_length
 from selfqe.errors import ModelError
-from selfqe.models.devices import is_out_of_memory
-from selfqe.scoring.scorer import token_budget
+from selfqe.models.devices import free_memory, is_out_of_memory
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+
+
+def token_budget(device: torch.device) -> int:
+    """Tokens in a batch: enough to fill the device, and on a CPU few enough for its caches."""
+    # A power of two, so that small changes in free memory do not change the batches.
+    gibibytes = (free_memory(device) or 0) >> 30
+    return min(max(256 << gibibytes.bit_length(), 2048), 32768)
 
 
 class TokenBudget:

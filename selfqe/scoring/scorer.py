@@ -46,15 +46,6 @@ class Scorer(Protocol):
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]: ...
 
 
-def token_budget(device: torch.device) -> int:
-    """Tokens in a batch: enough to fill the device, and on a CPU few enough for its caches."""
-    from selfqe.models.devices import free_memory
-
-    # A power of two, so that small changes in free memory do not change the batches.
-    gibibytes = (free_memory(device) or 0) >> 30
-    return min(max(256 << gibibytes.bit_length(), 2048), 32768)
-
-
 def split_by(values: NDArray, sizes: Sequence[int]) -> list[NDArray]:
     """Consecutive views of `values` with the given sizes."""
     ends = np.cumsum(sizes).tolist()

@@ -8,8 +8,7 @@ from support import SAMPLE
 import selfqe
 from selfqe.errors import ModelError
 from selfqe.models.encoder import PackedModel
-from selfqe.scoring.budget import TokenBudget
-from selfqe.scoring.scorer import token_budget
+from selfqe.scoring.budget import TokenBudget, token_budget
 
 TEXTS = [(SAMPLE / name).read_text("utf-8").splitlines() for name in ("dev.src", "dev.mt")]
 
