@@ -3,9 +3,10 @@ BIN := .venv/bin
 # Tests on real weights download 2 GB, and the slow ones start many processes: `make test-all`.
 MARKS ?= not weights and not slow
 DEMO := outputs/demo_$(shell date +%Y-%m-%d_%H-%M-%S)
+DEVICE ?= cuda
 SAMPLE := selfqe/data/sample
 
-.PHONY: install demo lint test test-all benchmark
+.PHONY: install demo lint test test-all benchmark gpu-check
 
 install: .venv/installed
 
@@ -36,3 +37,6 @@ test-all:
 
 benchmark: install
 	$(BIN)/python -m benchmarks
+
+gpu-check: install
+	$(BIN)/python -m benchmarks.gpu_check --device $(DEVICE)

@@ -26,7 +26,7 @@ from selfqe.jobs.entry import compose_job
 from selfqe.jobs.inputs import Inputs
 job = compose_job("train", sys.argv[2:], Path())
 start = time.perf_counter()
-Inputs(job.settings).tokens
+Inputs(job.settings).set.tokens
 Path(sys.argv[1]).write_text(str(time.perf_counter() - start))
 """
 

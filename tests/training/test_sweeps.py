@@ -14,8 +14,10 @@ import yaml
 from omegaconf import OmegaConf
 from support import SAMPLE
 from training.harness import (
+    FP32,
     TRIPPING,
     Forked,
+    assert_same_to_rounding,
     for_new_processes,
     jobs_of,
     outcome,
@@ -213,10 +215,13 @@ def test_a_job_composed_in_code_has_the_sweeps_settings():
 @pytest.mark.parametrize(
     "launcher", ["basic", "joblib hydra.launcher.n_jobs=2", "submitit_local"], ids=lambda x: x[:6]
 )
-def test_a_2_by_2_multirun_on_two_ranks(selfqe, quick, monkeypatch, launcher):
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_2_by_2_multirun_gives_the_same_weights(selfqe, quick, monkeypatch, launcher, ranks):
     for_new_processes(monkeypatch)
-    command = [sys.executable, CHECKOUT / "train.py", "-m", *quick, "logger=offline"]
-    command += ["seed=1,2", "mask_ratio=0.15,0.3", "trainer.devices=2"]
+    grid = ["-m", *quick, FP32, "dropout=0", "seed=1,2", "mask_ratio=0.15,0.3"]
+    assert selfqe("train", *grid, "hydra.sweep.dir=plain").status == 0
+    command = [sys.executable, CHECKOUT / "train.py", *grid, "logger=offline"]
+    command += ["loader.workers=2", f"trainer.devices={ranks}"]
     command += f"hydra/launcher={launcher}".split()
     sweep = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert sweep.returncode == 0 and not sweep.stdout, sweep.stderr
@@ -231,6 +236,7 @@ def test_a_2_by_2_multirun_on_two_ranks(selfqe, quick, monkeypatch, launcher):
         assert (
             run.run_group == folder.name and f"seed={seed} mask_ratio={ratio}" == run.display_name
         )
+        assert_same_to_rounding(job, Path("plain", job.name))
         found[seed, ratio] = run.run_id, outcome(job)[0]
     assert set(found) == {(1, 0.15), (1, 0.3), (2, 0.15), (2, 0.3)}
     assert all(len(set(column)) == 4 for column in zip(*found.values(), strict=True))
