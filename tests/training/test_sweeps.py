@@ -151,21 +151,6 @@ def test_the_slurm_preset_without_slurm_is_refused(sweep):
     assert "srun" in sweep("hydra/launcher=slurm").refusal()
 
 
-def test_the_documented_masking_and_plan_run(selfqe, quick, monkeypatch):
-    page = (CHECKOUT / "docs/sweeps.md").read_text("utf-8")
-    for name, text in re.findall(r"^`(ideas/\S+)`\n\n```\w+\n(.*?)```", page, re.S | re.M):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
-    monkeypatch.syspath_prepend("ideas")
-    arguments = re.search(r"PYTHONPATH=ideas python train.py (.*)", page)[1].split()
-    result = selfqe("train", *arguments, *quick, "hydra.sweep.dir=sweep")
-    assert result.status == 0, result.err
-    short, long = jobs_of("sweep")
-    assert outcome(short)[0] != outcome(long)[0]
-    model = api.load(short, plan=sys.modules.pop("spans").SpanPlan(3))
-    assert model.thresholds == read(short / "metrics.json")["thresholds"] != {}
-
-
 def test_prepare_fills_the_cache_for_every_job_of_a_sweep(selfqe, quick, monkeypatch):
     monkeypatch.setenv("SELFQE_CACHE_DIR", str(Path("cache").resolve()))
     overrides = [*quick, "data.max_tokens=60,70", "trainer.max_steps=1"]

@@ -1,0 +1,49 @@
+"""A sweep of format version 1: seed 1 is finished, and seed 2 was stopped after step 4."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+from training.harness import FP32, history, jobs_of, outcome, read
+
+STORED = Path(__file__).parents[1] / "stored" / "format-1"
+RECIPE = [
+    "encoder=encoder", "data=custom", "data.path=corpus.tsv", "batch_size=8", "micro_batch_size=3",
+    "trainer.max_steps=6", "validate_every=2", "optimizer.lr=0.01", "dropout=0", FP32, "logger=csv",
+]  # fmt: skip
+
+
+@pytest.fixture(autouse=True)
+def stored_sweep(selfqe):
+    shutil.copytree(STORED / "sweep", "sweep")
+    shutil.copytree(STORED / "ensemble/members/0", "encoder")
+    shutil.copy(STORED / "sweep/corpus.tsv", ".")
+
+
+def test_it_skips_resumes_and_takes_more_seeds(selfqe):
+    finished, stopped = jobs_of("sweep")
+    before = outcome(finished)
+    again = selfqe("train", "-m", *RECIPE, "seed=1,2,3", "hydra.sweep.dir=sweep")
+    assert again.status == 0, again.err
+    assert again.err.count("finished already") == again.err.count("Going on from") == 1
+    assert len(jobs_of("sweep")) == 3 and outcome(finished) == before
+
+    with (STORED / "sweep/seed-2-left-alone.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["metric"] == "dev/loss"]
+    expected = {int(row["step"]): float(row["value"]) for row in rows}
+    assert dict(history(stopped, "dev/loss")) == pytest.approx(expected, abs=1e-4)
+    assert "3 of 3 jobs finished" in selfqe("report", "sweep").out
+
+
+def test_a_setting_that_it_did_not_have_is_another_job(selfqe):
+    finished = jobs_of("sweep")[0]
+    job = selfqe("train", *RECIPE, "seed=1", "scheduler=cosine", f"hydra.run.dir={finished}")
+    assert "optimizing.cosine" in job.refusal()
+
+
+def test_its_finished_job_can_be_extended(selfqe):
+    finished = jobs_of("sweep")[0]
+    selfqe("train", *RECIPE, "seed=1", "trainer.max_steps=8", f"hydra.run.dir={finished}").json()
+    assert [step for step, _ in history(finished, "dev/loss")] == [2, 4, 6, 8]
+    assert read(finished / "job.json")["earlier_code"]
