@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from selfqe.errors import InputError
 from selfqe.labelling.trial import Case, make_trial
 from selfqe.scoring.assessing import language_keys
-from selfqe.scoring.blend import HEADS, SENTENCE, SHORTNESS, Blend, BlendScorer
+from selfqe.scoring.blend import COVERAGE, HEADS, SENTENCE, SHORTNESS, Blend, BlendScorer, inputs
 from selfqe.scoring.blend_fitting import Example, ask_members, fit_sum, is_judged_by_model
 from selfqe.scoring.masked_lm import MaskedLMScorer
 from selfqe.scoring.memory import MemoryScorer
@@ -22,17 +22,19 @@ from selfqe.segments import Labels, Segment
 
 Results = Sequence[tuple[Case, Prediction]]
 
-# Generated faults are only like real ones, so the weights are kept small and even.
-_PENALTY = 0.05
-_FAULT_WEIGHT = 0.15  # among words, where one wholly wrong sentence would outvote many slips
+# Generated faults are only like real ones, so a sentence's weights are kept small and even.
+_SENTENCE_PENALTY, _TAG_PENALTY = 0.1, 0.003
+_FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvote many slips
+# A source that the corpus covers less than all but this share of its own is of another kind of
+# text. Its words would be flagged just for being new, so trust fades over this much coverage.
+_STRANGE_SHARE, _FADING = 0.1, 0.1
 
 # A threshold catches this share of the generated slips, unless that raises too many false alarms.
 _CATCH = 0.75
-# The false alarms that a reviewer will bear. In a label or a menu item, one flag condemns it all.
-_SHORT, _LONG = 6, 20  # words of a source
-_ALARMS_IF_SHORT, _ALARMS, _ALARMS_IF_LONG = 0.06, 0.05, 0.25
-_ALARMS_IN_GAPS = 0.01
-_FEWEST_SHORT_WORDS = 100
+# The false alarms that a reviewer will bear. Most short texts are right, and one flag condemns
+# them. A long sentence is seldom right throughout, and the flags say where to look.
+_LONG = 20  # words of a source
+_ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.04, 0.24, 0.01
 _MOST_TRIED = 400  # good pairs, for a threshold alone
 
 
@@ -47,6 +49,11 @@ def tune_blend(model: Model, trial: Sequence[Case]) -> None:
         for index, member in enumerate(scorer.members)
         if isinstance(member, MemoryScorer | MaskedLMScorer)
     ]
+    coverages = [
+        np.repeat(inputs(own, "words")[COVERAGE], len(case.segment.translation))
+        for case, own in zip(trial, members, strict=True)
+    ]
+    usual = float(np.quantile(np.concatenate(coverages), _STRANGE_SHARE)) if trial else 1.0
     sums = {}
     for head in HEADS:
         weight = _FAULT_WEIGHT if head == "words" else 1
@@ -54,8 +61,14 @@ def tune_blend(model: Model, trial: Sequence[Case]) -> None:
             Example(own, _as_score(case.segment), weight if case.kind == "fault" else 1)
             for case, own in zip(trial, members, strict=True)
         ]
-        context = [SHORTNESS] if head == "words" else []
-        if fitted := fit_sum(examples, head, _PENALTY, context=context, by_coverage=learned):
+        fitted = fit_sum(
+            examples,
+            head,
+            _SENTENCE_PENALTY if head == SENTENCE else _TAG_PENALTY,
+            context=[SHORTNESS] if head == "words" else [],
+            trust=dict.fromkeys(learned, (0, 1) if head == SENTENCE else (usual - _FADING, usual)),
+        )
+        if fitted:
             sums[head] = fitted
     if SENTENCE not in sums:
         raise InputError("too few of the pairs have words that the models can read")
@@ -126,8 +139,6 @@ def _scores(results: Results, head: str) -> tuple[NDArray, NDArray, NDArray]:
 def _threshold(good: NDArray, slips: NDArray, lengths: NDArray, head: str) -> float:
     bearable = np.where(lengths > _LONG, _ALARMS_IF_LONG, _ALARMS).mean()
     limits = [_flagging(good, _ALARMS_IN_GAPS if head == "gaps" else bearable)]
-    if len(short := good[lengths <= _SHORT]) >= _FEWEST_SHORT_WORDS:
-        limits.append(_flagging(short, _ALARMS_IF_SHORT))
     if len(slips):
         limits.append(float(np.quantile(slips, _CATCH)))
     return min(limits)

@@ -103,13 +103,13 @@ class Distillation:
         return any(key_of(each) in keys for each in self._own(stage))
 
 
-def _starting_point(teachers: Sequence[str], first: Job) -> str | Path:
+def _starting_point(teachers: Sequence[str], first: Job) -> str:
     """The first teacher or, if that is a blend, its first trained member or its aligner."""
     if not teachers:
-        return first.model
+        return str(first.model)
     if Manifest.read(folder := locate(teachers[0])).kind in ("masked_lm", "estimator"):
         return teachers[0]
     members = {path.parent: Manifest.read(path.parent) for path in sorted(folder.rglob(MANIFEST))}
-    trained = [path for path, x in members.items() if x.kind in ("masked_lm", "estimator")]
+    trained = [str(path) for path, x in members.items() if x.kind in ("masked_lm", "estimator")]
     named = [str(x.encoder["name"]) for x in members.values() if x.encoder]
     return [*trained, *named, first.settings.encoder][0]

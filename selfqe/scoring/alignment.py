@@ -109,31 +109,31 @@ def _joined(windows: list[_Match]) -> _Match:
 def _prediction(
     segment: Segment, translation: RunningText, source: RunningText, match: _Match
 ) -> Prediction:
+    texts, source_texts = (
+        split_words(text, segment.pretokenized) for text in (segment.translation, segment.source)
+    )
     words = translation.by_word(match.words).clip(0, 1)
     covered = source.by_word(match.source).clip(0, 1)
     gap_after = np.searchsorted(translation.starts, match.partners[source.starts], "right")
     tags = {"words": words, "gaps": _gaps(covered, gap_after, len(words)), "source": covered}
 
-    texts, source_texts = (
-        split_words(text, segment.pretokenized) for text in (segment.translation, segment.source)
-    )
+    # A copy of the source aligns perfectly. The square spares a few words that rightly stay.
     left = _untranslated(texts, source_texts)
-    sentence = {
-        "words": words.sum() / max(len(words), 1),
-        "source": covered.sum() / max(len(covered), 1),
-        "cosine": min(max(match.cosine, 0), 1),
-        # Squared, because a few words often stay the same with good reason.
-        "translated": 1 - (left.sum() / (sum(map(_needs_translating, source_texts)) + 1)) ** 2,
-    }
-    sentence["translated"] = max(sentence["translated"], 0)
-    score = (sentence["words"] + sentence["source"] + sentence["cosine"]) / 3
-    signals = {f"sentence.{name}": np.array([value]) for name, value in sentence.items()}
+    translated = 1 - min(left.sum() / (sum(map(_needs_translating, source_texts)) + 1), 1) ** 2
+    sentence = {"words": _mean(words), "source": _mean(covered), "cosine": match.cosine}
+    signals = {f"sentence.{k}": translated * np.clip([x], 0, 1) for k, x in sentence.items()}
+    score = _mean(np.concatenate(list(signals.values())))
+
+    # Each language has its own commas and quotation marks, so those need no counterpart.
+    words[[not any(map(str.isalnum, text)) for text in texts]] = sentence["words"]
     signals |= {f"{head}.aligned": scores for head, scores in tags.items()}
     signals["words.translated"] = 1.0 - left
-    signals["words.punctuation"] = np.array([not any(map(str.isalnum, x)) for x in texts], float)
-    # A copy of the source aligns perfectly.
-    tags["words"] = np.where(left, words * sentence["translated"], words)
-    return Prediction(float(score * sentence["translated"]), tags, signals=signals)
+    tags["words"] = np.where(left, translated * words, words)
+    return Prediction(score, tags, signals=signals)
+
+
+def _mean(values: NDArray) -> float:
+    return float(values.sum()) / max(len(values), 1)
 
 
 def _gaps(covered: NDArray, gap_after: NDArray, words: int) -> NDArray:

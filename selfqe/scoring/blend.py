@@ -30,12 +30,13 @@ class Term:
     weight: float
     centre: float
     spread: float
-    # What was learned from a corpus counts only as far as that corpus covers the source.
-    by_coverage: bool = False
+    # What was learned from a corpus counts only as far as that corpus covers the source: not at
+    # all up to the first of these coverages, and fully from the second.
+    trust: tuple[float, float] | None = None
 
     def standardised(self, inputs: Mapping[str, NDArray]) -> NDArray:
         value = (inputs[self.name] - self.centre) / self.spread
-        return value * inputs[COVERAGE] if self.by_coverage else value
+        return value * np.interp(inputs[COVERAGE], self.trust, (0, 1)) if self.trust else value
 
 
 @dataclass(frozen=True)

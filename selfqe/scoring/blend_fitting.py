@@ -60,13 +60,13 @@ def fit_sum(
     penalty: float,
     *,
     context: Collection[str] = (),
-    by_coverage: Collection[int] = (),
+    trust: Mapping[int, tuple[float, float]] | None = None,
     prior: Sum | None = None,
 ) -> Sum | None:
     """None unless a member has the head, and the labels differ.
 
     The members' inputs get weights of 0 or more, and those of `context` any. `penalty` pulls the
-    weights towards those of `prior`, or else towards 0. `by_coverage` lists members.
+    weights towards those of `prior`, or else towards 0. `trust` is by member, as in `Term`.
     """
     table, good, weights = _table(examples, head)
     names = [name for name in table if name not in (SHORTNESS, COVERAGE)]
@@ -74,11 +74,13 @@ def fit_sum(
         return None
     known = {term.name: term for term in prior.terms} if prior else {}
     terms = [
-        known.get(name) or _new_term(name, table, good, by_coverage) for name in (*names, *context)
+        known.get(name) or _new_term(name, table, good, trust or {}) for name in (*names, *context)
     ]
     columns = np.stack([np.ones(len(good)), *(term.standardised(table) for term in terms)], 1)
     start = np.array([0, *(term.weight for term in terms)])
-    pull = np.array([0, *[penalty] * len(terms)])
+    # A member with many inputs gets no more say than one with few.
+    owners = [term.name.partition(".")[0] for term in terms]
+    pull = penalty * np.array([0, *map(owners.count, owners)])
     weights = weights / weights.sum()
 
     def loss(fitted: NDArray) -> tuple[float, NDArray]:
@@ -161,10 +163,11 @@ def _table(examples: Sequence[Example], head: str) -> tuple[dict[str, NDArray], 
 
 
 def _new_term(
-    name: str, table: Mapping[str, NDArray], good: NDArray, by_coverage: Collection[int]
+    name: str, table: Mapping[str, NDArray], good: NDArray, trust: Mapping[int, tuple[float, float]]
 ) -> Term:
     """Centred on what is good, so that where coverage is 0 an input says "as usual"."""
     centre = float(np.median(table[name][good == good.max()]))
-    term = Term(name, 0, centre, 1, name.partition(".")[0] in map(str, by_coverage))
+    own = next((each for index, each in trust.items() if name.startswith(f"{index}.")), None)
+    term = Term(name, 0, centre, 1, own)
     spread = float(term.standardised(table).std())
     return replace(term, spread=spread if spread > 1e-6 else 1.0)

@@ -30,7 +30,7 @@ def logistic(x):
 
 
 def test_a_sum_uses_stored_figures_and_counts_a_corpus_as_far_as_it_covers_the_source():
-    terms = [Term("0.usual", 2, 0.5, 0.25, by_coverage=True), Term("1.score", 1, 0, 1)]
+    terms = [Term("0.usual", 2, 0.5, 0.25, trust=(0.25, 0.75)), Term("1.score", 1, 0, 1)]
     scorer = BlendScorer([Answers()], Blend(sums={"words": Sum(0.5, terms)}))
     other = Prediction(0.2, {"words": np.array([0.5, logistic(1)]), "gaps": np.zeros(3)})
     for coverage, logits in ((0.5, [0.5 - 2, 1.5 + 1]), (0, [0.5, 1.5])):
