@@ -109,18 +109,18 @@ def _interface_training() -> Corpus:
 
 
 def _chromium(language: str) -> list[Segment]:
-    rows = _archive("interface")[f"en-{language}.tsv"][1:]
+    rows = archive("interface")[f"en-{language}.tsv"][1:]
     return [Segment(*row.split("\t"), i, language=language) for i, row in enumerate(rows)]
 
 
 def _software() -> list[Segment]:
-    files = _archive("en-de-it")
+    files = archive("en-de-it")
     pairs = zip(files["opensource.en"], files["opensource.de"], strict=True)
     return [Segment(*pair, number, language="de") for number, pair in enumerate(pairs)]
 
 
 @cache
-def _archive(name: str) -> dict[str, list[str]]:
+def archive(name: str) -> dict[str, list[str]]:
     """The lines of each file."""
     with tarfile.open(download_folder() / f"parallel/{name}.tar.xz") as archive:
         return {

@@ -61,7 +61,7 @@ class LabelSource:
         if not (folders := self.teachers):
             raise ConfigError("labels.source=teacher needs labels.teacher, a model folder")
         # Not its thresholds, which calibration changes, and which labels do not depend on.
-        saved = [(asdict(x.scoring), x.blend and asdict(x.blend)) for x in manifests_in(folders)]
+        saved = [(asdict(x.scoring), x.blend and x.blend.recipe) for x in manifests_in(folders)]
         recipe = [weights_fingerprint(folders), saved, self.teacher_scoring]
         teacher = partial(
             helper, "teacher", lambda x: load(folders, scoring=self.teacher_scoring, device=x)

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from selfqe.encoding.ngrams import LONG_STEM, NONE, SHORT_STEM, WHOLE, Texts, find
 from selfqe.errors import ModelError
+from selfqe.progress import progress
 
 _LEVELS = 255  # a number in 0..1 is kept in a byte
 _CHUNK = 1 << 15  # pairs whose n-grams are made together
@@ -101,7 +102,7 @@ def count(sources: Sequence[bytes], translations: Sequence[bytes]) -> Counts:
     has_answer = _occurrences(translations, _answers, answers, None)  # [pairs, A]
 
     sizes, columns, strengths = [np.zeros(1, np.int64)], [np.empty(0, np.int32)], [_bytes([])]
-    for rows in _blocks(np.diff(with_cue.indptr), _BLOCK):
+    for rows in progress(list(_blocks(np.diff(with_cue.indptr), _BLOCK)), "Counting", unit="block"):
         together = with_cue[rows] @ has_answer
         seen = np.repeat(cue_counts[rows], np.diff(together.indptr))
         least = np.maximum(_LEAST_PROBABILITY * seen, 3 if pairs >= _LARGE else 2)

@@ -107,7 +107,9 @@ def weights_fingerprint(folders: Sequence[Path]) -> str:
         sorted(each.rglob(_WEIGHTS)) or sorted(each.glob(_OLDER_WEIGHTS)) for each in folders
     )
     bases = [file for each in folders for file in sorted(each.rglob(ADAPTER))]
-    return fingerprint(files=[file for files in weights for file in files] + bases)
+    manifests = (file for each in folders for file in sorted(each.rglob(_MANIFEST)))
+    aligners = [read_json(x).get("encoder") for x in manifests if _kind(x.parent) == "alignment"]
+    return fingerprint(aligners or None, [file for files in weights for file in files] + bases)
 
 
 def copy_model(folder: Path, target: Path) -> None:

@@ -24,6 +24,7 @@ from selfqe.progress import progress
 from selfqe.scoring.alignment import DEFAULT_ENCODER
 from selfqe.scoring.languages import summarise_languages
 from selfqe.scoring.loading import load
+from selfqe.scoring.manifest import manifests_in
 from selfqe.scoring.memory import WHAT_COUNTS_REVEAL
 from selfqe.scoring.untrained import write_alignment, write_memory
 from selfqe.segments import Segment
@@ -58,6 +59,9 @@ class Adaptation:
     def run(self) -> Path:
         """Returns the model's folder. The same call again goes on after a stop."""
         record = self._record()
+        for manifest in manifests_in([locate(name) for name in self.members]):
+            if manifest.estimator and manifest.estimator.features:
+                raise ConfigError("a member cannot need glass-box features: a corpus has none")
         if self.time:
             self._training([self._work / "corpus.jsonl"], [False])  # a slip shows now
         self._check_folder(record)
@@ -102,7 +106,7 @@ class Adaptation:
             "languages": summarise_languages(good),
         }
         memory, alignment = self._work / "memory", self._work / "alignment"
-        write_memory(memory, progress(rest, "Counting"), origin)
+        write_memory(memory, progress(rest, "Splitting into words"), origin)
         write_alignment(alignment, self.encoder, {})
         trained = [self._train(rest)] if self.time else []
         members: list[Path | str] = [memory, alignment, *trained, *self.members]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,11 @@ class Blend:
     weights: Sequence[float] = ()
     intercept: float = 0.0
     sums: dict[str, Sum] = field(default_factory=dict)  # by head
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """For fingerprints, which stored jobs have of blends without sums."""
+        return {name: value for name, value in asdict(self).items() if name != "sums" or value}
 
     def value(self, members: Members, scale: str) -> float:
         values = [value_of(member, scale) for member in members]

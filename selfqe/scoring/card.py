@@ -44,9 +44,8 @@ those who may read that. `selfqe.json` has the full record."""
 def write_description(folder: Path, manifest: Manifest) -> None:
     """Write `selfqe.json`, and the card that goes with it."""
     origin = manifest.origin
-    facts: dict[str, object] = {
-        name: origin[name] for name in ("encoder", "data", "pairs", "step") if name in origin
-    }
+    names = "encoder", "data", "pairs", "step", "weights"
+    facts: dict[str, object] = {name: origin[name] for name in names if name in origin}
     if pairs := origin.get("languages"):
         facts["languages"] = pair_names(pairs) or "not named in the training files"
     if manifest.estimator:
@@ -57,7 +56,8 @@ def write_description(folder: Path, manifest: Manifest) -> None:
     if origin.get("dev"):
         facts["dev figures"] = _listed(origin["dev"])
     rows = "\n".join(f"| {name} | {value} |" for name, value in facts.items())
-    notes = "".join(f"\n{note}\n" for note in origin.get("notes", []))
+    paragraphs = filter(None, [origin.get("threshold"), *origin.get("notes", [])])
+    notes = "".join(f"\n{note}\n" for note in paragraphs)
     card = _CARD.format(kind=_KINDS[manifest.kind], facts=rows, notes=notes)
     write_lines(folder / "README.md", [card])
     manifest.write(folder)
