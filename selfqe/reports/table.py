@@ -51,7 +51,8 @@ def table_of(sweep: Sweep, baselines: Sequence[Baseline], across: str | None) ->
         by_row: dict[Setting, dict[str, _Entry]] = {}
         for entry in entries:
             label = (*[entry.system] * len(system), *(entry.setting[key] for key in keys))
-            by_row.setdefault(label, {})[entry.setting[across] if across else ""] = entry
+            for place in _places(sweep, entry, across) if across else places:
+                by_row.setdefault(label, {})[place] = entry
         for label, by_place in by_row.items():
             seeds = ", ".join(dict.fromkeys(entry.seeds for entry in by_place.values()))
             cells = [_cell(by_place.get(place), metric, entries) for place, metric in columns]
@@ -79,6 +80,13 @@ def _entries(sweep: Sweep, baselines: Sequence[Baseline], split: str) -> Iterato
         if figures := each.figures.get(split):
             values = {metric: [value] for metric, value in figures.items() if value is not None}
             yield _Entry(each.name, baseline_setting(sweep, each), each.benchmark, "-", values)
+
+
+def _places(sweep: Sweep, entry: _Entry, across: str) -> list[str]:
+    """A baseline has no value of its own, and stands under each that its benchmark's jobs have."""
+    if own := entry.setting[across]:
+        return [own]
+    return [job.setting([across])[0] for job in sweep.jobs if job.benchmark == entry.benchmark]
 
 
 def _cell(entry: _Entry | None, metric: str, entries: Sequence[_Entry]) -> Cell:

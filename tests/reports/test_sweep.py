@@ -14,6 +14,7 @@ from selfqe.reports.sweep_plots import (
     plot_precision_recall,
     plot_threshold,
 )
+from selfqe.reports.table import Baseline, table_of
 
 HISTORY = "step,metric,value\n"
 CURVE = "threshold,precision,recall,f1_mult\n"
@@ -265,3 +266,16 @@ def test_floors_and_an_outside_system_stand_beside_a_real_job(
     assert untrained.split() == ["test", "untrained", tiny_bert.name, "-", *stock]
     assert "Oracle,test,mcc,1.0" in (tmp_path / "out/table.csv").read_text()
     assert "--floor-encoder" in selfqe("report", "stock", "--floors").refusal()
+
+
+def test_a_floor_stands_in_each_column_of_its_benchmark(tmp_path):
+    for encoder, benchmark in ("a", "news"), ("b", "news"), ("c", "wiki"):
+        metrics = dev(0.5) | {"signature": f"dev:{benchmark}@1"}
+        add_job(tmp_path, {"encoder": encoder}, metrics)
+    sweep = read_sweep(tmp_path)
+    floors = [
+        Baseline("length", job.benchmark, dev(pearson))
+        for job, pearson in zip(sweep.jobs[1:], (0.1, 0.2), strict=True)
+    ]
+    last = table_of(sweep, floors, "encoder")[-1]
+    assert [cell.text for cell in last] == ["dev", "length", "-", "0.100", "0.100", "0.200"]
