@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from selfqe.data.formats.columns import USUAL_NAMES, MissingColumn, name_key
 from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
-from selfqe.data.formats.reading import read_segments
+from selfqe.data.formats.reading import files_in, format_of, read_segments
 from selfqe.data.formats.tables import Row
 from selfqe.data.lines import read_lines
 from selfqe.errors import InputError
@@ -52,28 +52,32 @@ def read_terms(
 ) -> list[Concept]:
     """The entries that have a term and a translation, allowed or forbidden."""
     options = ReadOptions(source_language=source_language, encoding=encoding)
-    try:
-        concepts = list(_concepts(path, options))
-    except MissingColumn as missing:
-        source, *targets = _text_columns(tuple(missing.names), source_language) or [0]
-        if not targets:
-            raise InputError(
-                f"{path}: head a glossary's columns `term` and `translation`, or with language "
-                "codes such as `en` and `de`"
-            ) from None
-        names = missing.names
-        options = replace(
-            options, source_column=names[source], translation_column=names[targets[0]]
-        )
-        concepts = list(_concepts(path, options))
-    concepts = [concept for concept in concepts if len(concept) > 1]
+    files = files_in(path, options, Counter()) if path.is_dir() else [path]
+    concepts = [
+        each for file in files for each in _under_any_header(file, options) if len(each) > 1
+    ]
     if not concepts:
         raise InputError(f"{path}: the glossary has no term with a translation")
     return concepts
 
 
+def _under_any_header(path: Path, options: ReadOptions) -> list[Concept]:
+    try:
+        return list(_concepts(path, options))
+    except MissingColumn as missing:
+        names = tuple(missing.names)
+        source, *targets = _text_columns(names, options.source_language) or [0]
+        if not targets:
+            raise InputError(
+                f"{path}: head a glossary's columns `term` and `translation`, or with language "
+                "codes such as `en` and `de`"
+            ) from None
+    options = replace(options, source_column=names[source], translation_column=names[targets[0]])
+    return list(_concepts(path, options))
+
+
 def _concepts(path: Path, options: ReadOptions) -> Iterator[Concept]:
-    is_json = path.suffix.lower() in (".jsonl", ".ndjson")
+    is_json = format_of(path, options) in ("jsonl", "ndjson")
     records = (json.loads(line) for line in read_lines(path) if line.strip())
     for segment in read_segments(path, options, training=False, skipped=Counter()):
         record = next(records) if is_json else None

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from selfqe.data.formats.terms import read_terms
@@ -47,6 +49,16 @@ def test_each_column_of_a_language_is_read(save):
 def test_a_forbidden_translation_is_known_however_it_is_marked(save, name, content):
     wordings = [each for concept in read_terms(save(name, content)) for each in concept]
     assert [each.text for each in wordings if each.forbidden] == ["Knopf"]
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_json_lines_keep_their_statuses_when_packed_or_in_a_folder(save, in_folder):
+    line = b'{"term": "key", "translation": "Knopf", "status": "forbidden"}\n'
+    path = (
+        save("all/a.jsonl", line).parent if in_folder else save("a.jsonl.gz", gzip.compress(line))
+    )
+    [[_, translation]] = read_terms(path)
+    assert (translation.text, translation.forbidden) == ("Knopf", True)
 
 
 def test_a_status_of_unknown_meaning_is_refused(save):
