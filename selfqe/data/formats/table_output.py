@@ -42,7 +42,8 @@ def table_rows(
 def write_delimited(rows: Iterable[Sequence[Any]], path: Path, separator: str) -> None:
     # Excel takes a CSV file for UTF-8 only if it has a byte-order mark.
     encoding = "utf-8-sig" if separator == "," else "utf-8"
-    with path.open("w", encoding=encoding, newline="") as file:
+    # A file name that is not UTF-8 holds lone surrogates, which go out as escapes.
+    with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in rows)
 
 

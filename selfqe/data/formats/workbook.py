@@ -67,6 +67,7 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
     sheet.freeze_panes = "A2"
 
     def text_cell(text: str, line: int) -> Any:
+        text = text.encode(errors="backslashreplace").decode()  # a file name may not be UTF-8
         text = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
         if len(text) > MAX_CELL:
             raise InputError(f"row {line}: an XLSX cell holds {MAX_CELL:,} characters; write TSV")

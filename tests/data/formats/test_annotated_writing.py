@@ -261,3 +261,9 @@ def test_public_files_are_read_and_written_back(data_dir, read, tmp_path):
         "xliff2-everything-core.xlf": 2,
         "xliff22-sample1.xlf": 1,
     }
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".csv", ".xlsx"])
+def test_a_file_name_that_is_not_utf8_is_written_with_escapes(tmp_path, suffix):
+    out = write([Segment("a", "b", "men\udcfc.po:1")], tmp_path / f"out{suffix}")
+    assert rows_of(out)[1][:3] == [r"men\udcfc.po:1", "a", "b"]
