@@ -29,7 +29,7 @@ _FIELDS = ("source", "translation", "id", "pretokenized", "language", "document"
 
 
 @dataclass
-class Task:
+class Setup:
     """All that a worker needs to know of the run."""
 
     encoders: Sequence[PairEncoder]
@@ -38,16 +38,16 @@ class Task:
     only_json: bool  # so that the words are needed for nothing but the line of JSON
 
 
-_task: Task
+_setup: Setup
 _assessor: Assessor
 
 
-def start(task_file: Path) -> None:
-    global _task, _assessor
+def start(setup_file: Path) -> None:
+    global _setup, _assessor
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _task = pickle.loads(task_file.read_bytes())  # which only we can write to
-    _assessor = Assessor(_task.thresholds, Readability(_task.encoders))
+    _setup = pickle.loads(setup_file.read_bytes())  # which only we can write to
+    _assessor = Assessor(_setup.thresholds, Readability(_setup.encoders))
 
 
 def texts_of(segments: Iterable[Segment]) -> bytes:
@@ -59,7 +59,7 @@ def encode(texts: bytes) -> list[list[tuple[bytes, bytes]]]:
     segments = _segments(texts)
     return [
         [(pair.translation.tobytes(), pair.source.tobytes()) for pair in map(each.encode, segments)]
-        for each in _task.encoders
+        for each in _setup.encoders
     ]
 
 
@@ -79,9 +79,9 @@ def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
     for segment, (score, tags, values, iob) in zip(_segments(texts), numbers, strict=True):
         arrays = {head: np.frombuffer(raw, dtype) for head, raw, dtype in tags}
         result = _assessor(segment, Prediction(score, arrays, values, iob))
-        if _task.checks:
-            _task.checks(result)
-        if _task.only_json and segment.document is None:  # a document's score comes later
+        if _setup.checks:
+            _setup.checks(result)
+        if _setup.only_json and segment.document is None:  # a document's score comes later
             result = Rendered(segment, result.score, issues=result.issues, line=json_line(result))
         results.append(packed(result))
     return results

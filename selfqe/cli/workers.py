@@ -47,8 +47,8 @@ def assessing(
     if not workers:
         yield map(checks, model.assess(segments)) if checks else model.assess(segments)
         return
-    task = worker.Task(model.scorer.encoders, model.thresholds, checks, only_json)
-    with _pool(workers, task) as pool:
+    setup = worker.Setup(model.scorer.encoders, model.thresholds, checks, only_json)
+    with _pool(workers, setup) as pool:
         yield _assessed(model, segments, pool, ahead=workers)
 
 
@@ -59,10 +59,10 @@ def _spare_cores(model: "Model") -> int:
 
 
 @contextmanager
-def _pool(size: int, task: worker.Task) -> Iterator[Executor]:
+def _pool(size: int, setup: worker.Setup) -> Iterator[Executor]:
     with TemporaryDirectory() as folder:
         # Through a pipe, a large tokenizer would make each worker wait for the last to start.
-        (file := Path(folder, "task")).write_bytes(pickle.dumps(task))
+        (file := Path(folder, "setup")).write_bytes(pickle.dumps(setup))
         # Not forked, since a fork would inherit the locks of torch's and the tokenizer's threads.
         pool = ProcessPoolExecutor(size, get_context("spawn"), worker.start, (file,))
         try:

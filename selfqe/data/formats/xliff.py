@@ -43,7 +43,7 @@ _MARKUP = re.compile(
 )
 
 
-class Part(NamedTuple):
+class UnitPart(NamedTuple):
     """The elements of one segment. Where a unit is segmented they are smaller than the unit."""
 
     unit: Element
@@ -93,7 +93,7 @@ class Xliff:
         stated = self.root.getroottree().docinfo.encoding
         return "utf-8" if self._raw.startswith(codecs.BOM_UTF8) else stated
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[UnitPart]:
         """Every segment of the file in order, whatever its status."""
         own = self.root.tag.removesuffix("xliff")  # the namespace, which extensions do not share
         for unit in self.root.iter(f"{own}trans-unit", f"{own}unit"):
@@ -125,26 +125,28 @@ def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
             yield _entry(part, texts, Place(raw, position), options)
 
 
-def _parts_of_2(unit: Element, own: str) -> Iterator[Part]:
+def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
     several, numbers = len(unit.findall(f"{own}segment")) > 1, Counter[str]()
     for each in unit.iterchildren(f"{own}segment", f"{own}ignorable"):
         numbers[kind := local_name(each)] += 1
         source, target = each.find(f"{own}source"), each.find(f"{own}target")
         state = each.get("state")
-        part = Part(unit, None, source, target, state, state in (None, *_CONFIRMED_STATES), None)
+        confirmed = state in (None, *_CONFIRMED_STATES)
+        part = UnitPart(unit, None, source, target, state, confirmed, None)
         if kind == "segment":
             yield part._replace(name=each.get("id", str(numbers[kind])) if several else None)
         elif _LETTER.search(text := _text_outside(target)) and text != _text_outside(source):
             yield part._replace(name=each.get("id", f"ignorable-{numbers[kind]}"), confirmed=False)
 
 
-def _parts_of_1(unit: Element, own: str) -> list[Part]:
+def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
     source, segmented, target = (unit.find(own + n) for n in ("source", "seg-source", "target"))
     state, language = (None if target is None else target.get(n) for n in ("state", XML_LANG))
     if unit.get(f"{_MEMOQ}status") == "NotStarted":
         state = "new"
     locked = any(unit.get(f"{tool}locked", "").lower() not in _NO for tool in (_MEMOQ, _PHRASE))
-    whole = Part(unit, None, source, target, state, _is_confirmed(unit, target), language, locked)
+    confirmed = _is_confirmed(unit, target)
+    whole = UnitPart(unit, None, source, target, state, confirmed, language, locked)
     sources = unit.findall(f"{own}seg-source//{own}mrk[@mtype='seg']")
     if not sources:
         return [whole]
@@ -192,7 +194,7 @@ def _is_confirmed(unit: Element, target: Element | None) -> bool:
     return unit.get("approved") != "no" and target.get("state-qualifier") not in _SUGGESTIONS
 
 
-def _entry(part: Part, texts: list[str], place: Place, options: ReadOptions) -> Entry:
+def _entry(part: UnitPart, texts: list[str], place: Place, options: ReadOptions) -> Entry:
     unit, (source, target) = part.unit, texts
     key = ":".join(filter(None, (unit.get("id"), part.name))) if unit.get("id") else ""
     file = next(unit.iterancestors("{*}file"), unit)

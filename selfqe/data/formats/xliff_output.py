@@ -14,7 +14,7 @@ from typing import cast
 from xml.sax.saxutils import escape, quoteattr
 
 from selfqe.data.formats.inline import Element, local_name
-from selfqe.data.formats.xliff import Part, Place, Xliff
+from selfqe.data.formats.xliff import Place, UnitPart, Xliff
 from selfqe.encoding.markup import MARKUP
 from selfqe.errors import InputError
 from selfqe.segments import Assessment
@@ -90,7 +90,7 @@ class _Document:
         its_is_taken = re.search(rf"""xmlns:its\s*=\s*+(?!["']{ITS}["'])""", text)
         self._prefix = "w3its" if its_is_taken else "its"
 
-    def add(self, assessment: Assessment, part: Part) -> None:
+    def add(self, assessment: Assessment, part: UnitPart) -> None:
         """XLIFF 2 allows no attributes of others on a target, so there a `mrk` holds its text."""
         number = next(self._numbers)
         if number == 1:
