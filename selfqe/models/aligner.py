@@ -10,7 +10,8 @@ from transformers import MODEL_MAPPING
 from selfqe.encoding.packing import Tokens
 from selfqe.errors import ModelError
 from selfqe.models.architectures import cast, load_config, load_incomplete, require_weights
-from selfqe.models.encoder import Name, PackedModel
+from selfqe.models.encoder import PackedModel
+from selfqe.models.pretrained import Name
 
 
 class Vectors(NamedTuple):

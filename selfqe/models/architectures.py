@@ -36,13 +36,6 @@ def load_config(name: Name) -> Any:
     return config
 
 
-def load_transformer(auto_class: Any, name: Name, dropout: float | None, **options: Any) -> Any:
-    """A stock model that `PackedModel` can run. Weights that the folder lacks are an error."""
-    model, missing = load_incomplete(auto_class, name, dropout, **options)
-    require_weights(name, missing)
-    return model
-
-
 def require_weights(name: Name, missing: list[str]) -> None:
     if missing:
         raise ModelError(f"{name} lacks weights that are needed: {min(missing)}")
@@ -53,10 +46,10 @@ def load_incomplete(
     name: Name,
     dropout: float | None,
     dtype: torch.dtype = torch.float32,
-    **options: Any,
 ) -> tuple[Any, list[str]]:
     """The model, with any adapter merged, and the names of the weights that were not found."""
     config, (base, *adapters) = load_config(name), with_bases(name)
+    options: dict[str, Any] = {}
     if dropout is not None:
         _set_dropout(config, dropout)
     if config.model_type in PACKED_FAMILIES:

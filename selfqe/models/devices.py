@@ -31,11 +31,8 @@ def abilities(device: torch.device) -> Abilities:
 @cache
 def _find_abilities(device: torch.device) -> Abilities:
     if device.type == "cpu":  # without instructions of its own, bf16 is slower than fp32
-        return (
-            Abilities(dtype=torch.bfloat16)
-            if torch.cpu._is_avx512_bf16_supported()
-            else Abilities()
-        )
+        has_bf16 = torch.cpu._is_avx512_bf16_supported()
+        return Abilities(dtype=torch.bfloat16 if has_bf16 else torch.float32)
     if device.type != "cuda":
         return Abilities(gpu=True)
     generation, _ = torch.cuda.get_device_capability(device)  # 7 is V100 and T4, 8 is A100

@@ -14,14 +14,12 @@ from selfqe.encoding.packing import Tokens
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ModelError
 from selfqe.models import adapters, architectures, vocabulary
-from selfqe.models.architectures import load_transformer as load_transformer
 from selfqe.models.architectures import run_packed, run_padded
 from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
 from selfqe.models.padding import rectangles
-from selfqe.models.pretrained import ADAPTER, Base, load_pretrained, locate, with_bases
-from selfqe.models.pretrained import Name as Name
+from selfqe.models.pretrained import ADAPTER, Base, Name, load_pretrained, locate, with_bases
 
 _FLASH_TILE = 128
 

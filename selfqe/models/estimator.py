@@ -12,11 +12,12 @@ from transformers import AutoModel
 
 from selfqe.encoding.packing import Packed
 from selfqe.errors import ConfigError
+from selfqe.models.architectures import load_incomplete, require_weights
 from selfqe.models.crf import CRF
-from selfqe.models.encoder import Name, PackedModel, load_transformer
+from selfqe.models.encoder import PackedModel
 from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig, SentenceHeadFactory
 from selfqe.models.padding import padded
-from selfqe.models.pretrained import ADAPTER
+from selfqe.models.pretrained import ADAPTER, Name
 
 HEADS_FILE = "heads.safetensors"
 
@@ -49,7 +50,8 @@ class Estimator(PackedModel):
             if "sentence" not in config.heads:
                 raise ConfigError("a sentence head of your own needs sentence labels to learn from")
             config = replace(config, own_sentence_head=True)
-        encoder = load_transformer(AutoModel, name, dropout, dtype=dtype)
+        encoder, missing = load_incomplete(AutoModel, name, dropout, dtype)
+        require_weights(name, missing)
         return cls(encoder, config, sentence_head, name)
 
     @classmethod

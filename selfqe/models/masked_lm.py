@@ -15,9 +15,9 @@ from selfqe.errors import ModelError
 from selfqe.files import read_json, write_json
 from selfqe.models.architectures import load_incomplete, require_weights
 from selfqe.models.devices import is_gpu
-from selfqe.models.encoder import Name, PackedModel, mark_varying
+from selfqe.models.encoder import PackedModel, mark_varying
 from selfqe.models.lm_head import Head, check_head, start_new_head
-from selfqe.models.pretrained import locate
+from selfqe.models.pretrained import Name, locate
 from selfqe.models.vocabulary import CutEmbedding
 
 PIECES_FILE = "pieces.json"  # the ids that a cut vocabulary keeps
@@ -25,9 +25,7 @@ _BLOCK = 8
 
 
 class MaskedLM(PackedModel):
-    def __init__(self, transformer: Any, name: Name = "") -> None:
-        super().__init__(transformer, name)
-        self._compiled_head: Callable[..., Tensor] | None = None
+    _compiled_head: Callable[..., Tensor] | None = None
 
     @classmethod
     def load(
@@ -51,14 +49,13 @@ class MaskedLM(PackedModel):
         cls,
         name: Name,
         dropout: float | None = None,
-        piece_counts: ArrayLike | Callable[[], ArrayLike] | None = None,
+        piece_counts: Callable[[], ArrayLike] | None = None,
     ) -> "MaskedLM":
         """An encoder without a head gets one, which starts from how common each piece id is."""
         model, missing = cls._open(name, torch.float32, dropout)
         if missing:
             model.head_is_new = True
-            counts = piece_counts() if callable(piece_counts) else piece_counts
-            start_new_head(model.transformer, counts)
+            start_new_head(model.transformer, piece_counts() if piece_counts else None)
         return model
 
     @classmethod

@@ -25,11 +25,11 @@ ADAPTER, ADAPTER_WEIGHTS = "adapter.json", "adapter.safetensors"
 Name = str | os.PathLike[str]
 
 
-def locate(name: Name, revision: str | None = None) -> Path:
+def locate(name: Name) -> Path:
     """The folder of a model. Only a hub name that is not in the cache touches the network."""
     path = Path(name).expanduser()
     if not path.exists() and _is_hub_name(name):
-        return _from_hub(str(name), revision)
+        return _from_hub(str(name))
     for folder in (path, path / "model"):  # a job's folder stands for its model
         if any((folder / description).is_file() for description in _DESCRIPTIONS):
             return folder
@@ -130,7 +130,7 @@ def _is_hub_name(name: Name) -> bool:
     return not Path(name).parent.exists()
 
 
-def _from_hub(name: str, revision: str | None) -> Path:
+def _from_hub(name: str, revision: str | None = None) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
     try:

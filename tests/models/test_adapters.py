@@ -22,7 +22,7 @@ TEXTS = ["Save the file."], ["Speichern Sie die Datei."]
 def trained(base, cut=False, **options):
     encoder = load_pair_encoder(base)
     ids, batch = packed_batch(encoder).tokens.ids.numpy(), masked_batch(encoder)
-    model = MaskedLM.for_training(base, piece_counts=np.bincount(ids))
+    model = MaskedLM.for_training(base, piece_counts=lambda: np.bincount(ids))
     if cut:
         model.cut_vocabulary(ids)
     model.add_adapter(rank=2, **options)

@@ -41,7 +41,7 @@ def test_an_encoder_without_a_head_does_not_score(tiny):
 @pytest.mark.parametrize("family", ["bert", "electra", "deberta-v2", "modernbert"])
 def test_the_head_alone_learns_while_the_encoder_is_frozen(tiny, family):
     folder = tiny(family, head=False)
-    model = MaskedLM.for_training(folder, piece_counts=np.bincount(corpus_ids(folder)))
+    model = MaskedLM.for_training(folder, piece_counts=lambda: np.bincount(corpus_ids(folder)))
     model(masked_batch(load_pair_encoder(folder)), frozen=True).sum().backward()
     learning = {each for each in model.parameters() if each.grad is not None}
     assert learning == set(model.head_parameters()) != set()
@@ -83,7 +83,7 @@ def test_an_unseen_piece_competes_with_the_kept_ones(tiny):
 def test_a_trained_cut_model_is_saved_whole_and_scores_the_same(tiny, family, tmp_path):
     folder = tiny(family, head=False)
     encoder, ids = load_pair_encoder(folder), corpus_ids(folder)
-    model = MaskedLM.for_training(folder, piece_counts=np.bincount(ids))
+    model = MaskedLM.for_training(folder, piece_counts=lambda: np.bincount(ids))
     model.cut_vocabulary(ids)
     train_a_little(model, lambda: model(masked_batch(encoder)).sum())
     model.snapshot().save(tmp_path, encoder.tokenizer)
