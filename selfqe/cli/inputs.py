@@ -12,7 +12,7 @@ from selfqe.data.custom import with_log_probs
 from selfqe.data.documents import read_documents
 from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.data.formats.reading import read_segments
-from selfqe.data.labels import zip_with_files
+from selfqe.data.labels import zip_with_file
 from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_lines, read_pairs
 from selfqe.errors import ConfigError, InputError
 from selfqe.segments import Segment
@@ -94,10 +94,9 @@ class Input:
         flags = self.flags
         if self.original:
             return read_segments(self.original, self.options, training=False, skipped=self.skipped)
-        language = language_tag(flags.source_language)
         if flags.input is None:
-            files, target = (flags.sources, flags.translations), language_tag(flags.target_language)
-            return read_pairs(*files, flags.pretokenized, target, language, flags.encoding)
+            return read_pairs(flags.sources, flags.translations, self.options)
+        language = language_tag(flags.source_language)
         documents = read_documents(flags.input)
         self.total_words |= {document.id: document.total_words for document in documents}
         return [replace(s, source_language=language) for each in documents for s in each.segments]
@@ -116,8 +115,7 @@ class Input:
 
 
 def _with_documents(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:
-    rows = zip_with_files(segments, {"id": (path, read_lines(path))})
-    for line, (segment, row) in enumerate(rows, 1):
-        if not row["id"].strip():
+    for line, (segment, name) in enumerate(zip_with_file(segments, path, read_lines(path)), 1):
+        if not name.strip():
             raise InputError.at(path, line, "the document id is missing")
-        yield replace(segment, document=row["id"].strip())
+        yield replace(segment, document=name.strip())

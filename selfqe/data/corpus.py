@@ -11,7 +11,7 @@ from typing import Any
 
 import regex
 
-from selfqe.data.documents import Document
+from selfqe.data.documents import Document, read_documents
 from selfqe.errors import ConfigError, InputError
 from selfqe.files import fingerprint
 from selfqe.segments import Segment
@@ -99,11 +99,12 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
     )
 
 
-def of_documents(name: str, folder: Path, documents: Sequence[Document]) -> Corpus:
+def of_documents(folder: Path) -> Corpus:
+    documents = read_documents(folder, labelled=True)
     files = sorted(path for path in folder.glob("[!.]*/[!.]*") if path.is_file())
     segments = [segment for document in documents for segment in document.segments]
     names = [document.id for document in documents]
-    return Corpus(name, lambda: segments, files, names, "mqm", documents)
+    return Corpus(folder.name, lambda: segments, files, names, "mqm", documents)
 
 
 def by_reason(counts: Mapping[str, int]) -> str:

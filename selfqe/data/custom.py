@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from selfqe.data.corpus import Corpus, of_documents
-from selfqe.data.documents import read_documents
-from selfqe.data.formats.entries import ReadOptions, language_tag
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.formats.reading import files_in, read_segments
-from selfqe.data.labels import in_range, with_labels, zip_with_files
+from selfqe.data.labels import in_range, with_labels, zip_with_file
 from selfqe.data.lines import read_lines, read_pairs
 from selfqe.data.log_probs import read_log_prob_features
 from selfqe.errors import ConfigError, InputError
@@ -50,8 +49,7 @@ class Files:
             raise ConfigError(f"unknown scale {self.scale!r}: use {', '.join(SCALES)}")
         corpora = [self._corpus(*part, training) for part in self._parts()]
         if self.documents:
-            folder = Path(self.documents).expanduser()
-            corpora.append(of_documents(folder.name, folder, read_documents(folder, labelled=True)))
+            corpora.append(of_documents(Path(self.documents).expanduser()))
         return corpora
 
     def _parts(self) -> Iterator[tuple[dict[str, Path], bool]]:
@@ -86,14 +84,7 @@ class Files:
                 segments = read_segments(paths["path"], options, training=training, skipped=skipped)
                 segments = in_range(segments, paths["path"], SCALES[self.scale])
             else:
-                segments = read_pairs(
-                    paths["source"],
-                    paths["target"],
-                    pretokenized,
-                    language_tag(options.target_language),
-                    language_tag(options.source_language),
-                    options.encoding,
-                )
+                segments = read_pairs(paths["source"], paths["target"], options)
             if "post_edit" in paths:
                 segments = with_post_edits(segments, paths["post_edit"], options.encoding)
             if "log_probs" in paths:
@@ -128,15 +119,14 @@ def _described(options: ReadOptions) -> dict[str, object]:
 
 
 def with_post_edits(
-    segments: Iterable[Segment], path: Path, encoding: str | None = None
+    segments: Iterable[Segment], path: Path, encoding: str | None
 ) -> Iterator[Segment]:
-    lines = read_lines(path, encoding=encoding)
-    for segment, row in zip_with_files(segments, {"post_edit": (path, lines)}):
-        yield replace(segment, **row)
+    for segment, line in zip_with_file(segments, path, read_lines(path, encoding=encoding)):
+        yield replace(segment, post_edit=line)
 
 
 def with_log_probs(segments: Iterable[Segment], path: Path) -> Iterator[Segment]:
-    for segment, row in zip_with_files(segments, {"own": (path, read_log_prob_features(path))}):
-        if not row["own"]:
+    for segment, features in zip_with_file(segments, path, read_log_prob_features(path)):
+        if not features:
             raise InputError(f"{path}: no log-probabilities for segment {segment.id}")
-        yield replace(segment, features={**(segment.features or {}), **row["own"]})
+        yield replace(segment, features={**(segment.features or {}), **features})

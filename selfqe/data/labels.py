@@ -17,7 +17,6 @@ from selfqe.spans import Span, iob_from_spans, tags_from_spans
 MAX_TAG_LINE = 10 * MAX_CHARACTERS
 END_OF_SEGMENT = "<EOS>"  # from 2022, WMT's tokenised text ends in this, with a tag of its own
 
-Columns = Mapping[str, tuple[Path, Iterable[Any]]]  # by name, a file and the items of its lines
 
 _TAGS = {"OK": 0, "BAD": 1, "0": 0, "1": 1}
 _ENDED: Any = object()
@@ -40,16 +39,15 @@ def parse_tags(text: str, path: Path, line: int) -> list[int]:
         raise InputError.at(path, line, f"{error.args[0][:30]!r} is neither OK nor BAD") from None
 
 
-def zip_with_files(
-    segments: Iterable[Segment], columns: Columns
-) -> Iterator[tuple[Segment, dict[str, Any]]]:
-    """Each segment with its item from each file, which may go on only with blank lines."""
-    for segment, row in _beside(segments, columns):
-        yield segment, {name: item for name, (item, _, _) in row.items()}
+def zip_with_file(
+    segments: Iterable[Segment], path: Path, items: Iterable[Any]
+) -> Iterator[tuple[Segment, Any]]:
+    """Each segment with the item of its line. The file may go on only with blank lines."""
+    return ((segment, row[""][0]) for segment, row in _beside(segments, {"": (path, items)}))
 
 
 def _beside(
-    segments: Iterable[Segment], columns: Columns
+    segments: Iterable[Segment], columns: Mapping[str, tuple[Path, Iterable[Any]]]
 ) -> Iterator[tuple[Segment, dict[str, tuple[Any, Path, int]]]]:
     """Each item comes with its file and line. Where a table has blank rows, so may the files."""
     readers = {

@@ -8,11 +8,13 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import chain, count, zip_longest
 from pathlib import Path
 from typing import IO, cast
 from weakref import WeakKeyDictionary
 
+from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS, Segment
 
@@ -96,11 +98,9 @@ def read_lines(
             yield line
 
 
-def read_aligned(
-    *paths: Path, limit: int = MAX_CHARACTERS, encoding: str | None = None
-) -> Iterator[tuple[str, ...]]:
+def read_aligned(*paths: Path, encoding: str | None = None) -> Iterator[tuple[str, ...]]:
     """Line n of every file together. Files of unequal length are refused where one ends."""
-    readers = [read_lines(path, limit, encoding) for path in paths]
+    readers = [read_lines(path, encoding=encoding) for path in paths]
     for done, row in enumerate(zip_longest(*readers)):
         if None in row:
             lengths = (
@@ -112,19 +112,15 @@ def read_aligned(
 
 
 def read_pairs(
-    sources: Path,
-    translations: Path,
-    pretokenized: bool = False,
-    language: str | None = None,
-    source_language: str | None = None,
-    encoding: str | None = None,
+    sources: Path, translations: Path, options: ReadOptions | None = None
 ) -> Iterator[Segment]:
     """The segments of two aligned files, with their line numbers as ids."""
-    rows = read_aligned(sources, translations, encoding=encoding)
+    options = options or ReadOptions()
+    language = language_tag(options.target_language)
+    make = partial(Segment, source_language=language_tag(options.source_language))
+    rows = read_aligned(sources, translations, encoding=options.encoding)
     for number, (source, translation) in enumerate(rows, 1):
-        yield Segment(
-            source, translation, number, pretokenized, language, source_language=source_language
-        )
+        yield make(source, translation, number, options.pretokenized, language)
 
 
 def _length(path: Path, done: int, rest: Iterable[str]) -> str:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from selfqe.data.corpus import Corpus, of_documents
 from selfqe.data.custom import Files, with_log_probs
-from selfqe.data.documents import read_documents
 from selfqe.data.downloads import Archive, find, published
 from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.recent_sets import wmt22, wmt23
@@ -96,20 +95,16 @@ def _wmt20_da(pair: str, split: str) -> Corpus:
     )
 
 
-def _documents(folder: Path) -> Corpus:
-    return of_documents(folder.name, folder, read_documents(folder, labelled=True))
-
-
 def _wmt19_documents(split: str) -> Corpus:
     part = "test_gold" if split == "test" else "traindev"
     folder = _published(f"wmt19/task2_en-fr_{part}.tar.gz")
-    return _documents(Path(find(folder, f"task2_en-fr_{split}")))
+    return of_documents(Path(find(folder, f"task2_en-fr_{split}")))
 
 
 def _wmt20_documents(split: str) -> Corpus | None:
     if split == "test":
         return None
-    return _documents(_published("wmt20/qe-task3-enfr-traindev.tar.gz") / "task3" / split)
+    return of_documents(_published("wmt20/qe-task3-enfr-traindev.tar.gz") / "task3" / split)
 
 
 def _opus(name: str, version: str, english: str, split: str) -> Corpus | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from selfqe.data.corpus import Corpus
 from selfqe.data.downloads import find, published
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.labels import labels_of_spans, parse_score, with_labels, with_tags
 from selfqe.data.lines import read_lines, read_pairs
 from selfqe.data.wmt_tables import HALLUCINATION, parse_spans, rows_of_pair, unquoted
@@ -71,7 +72,7 @@ def _wmt22_test(pair: str) -> Corpus:
         published(f"wmt22/test_data-gold_labels/{name}").fetch()
         for name in (*names, f"task1_word-level/{pair}/test.2022.{pair}.tags")
     ]
-    segments = read_pairs(sources, translations, pretokenized=True)
+    segments = read_pairs(sources, translations, ReadOptions(pretokenized=True))
     return _corpus(with_labels(segments, {"scores": scores, "tags": tags}, SCALES["da"]), files)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from selfqe.data.custom import Files
 from selfqe.data.formats.entries import ReadOptions
-from selfqe.data.labels import zip_with_files
+from selfqe.data.labels import zip_with_file
 from selfqe.errors import ConfigError, InputError
 from selfqe.segments import Labels, Segment
 
@@ -32,9 +32,9 @@ def test_blank_lines_after_the_last_label_do_no_harm(read):
 @pytest.mark.parametrize("lines", [["a", "", " ", "b"], ["a", "", "b"], ["a", "b", ""]])
 def test_a_file_may_have_blank_lines_where_its_table_has_blank_rows(lines):
     segments = [Segment("s", "t"), Segment("s", "t", blanks_above=2)]
-    assert [row["x"] for _, row in zip_with_files(segments, {"x": ("x", lines)})] == ["a", "b"]
+    assert [line for _, line in zip_with_file(segments, "x", lines)] == ["a", "b"]
     with pytest.raises(InputError, match="x, line 6: unequal length"):
-        list(zip_with_files(segments, {"x": ("x", [*lines, *[""] * (5 - len(lines)), "c"])}))
+        list(zip_with_file(segments, "x", [*lines, *[""] * (5 - len(lines)), "c"]))
 
 
 def test_the_end_mark_of_2022_is_not_a_word(read):
