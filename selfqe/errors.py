@@ -2,6 +2,7 @@
 
 import re
 import signal
+from collections.abc import Sequence
 from os import PathLike
 
 # Control and direction characters, which could drive a terminal. Not the tab or the line feed.
@@ -52,6 +53,12 @@ def describe(error: BaseException) -> str:
     else:
         text = str(error)
     return printable(" ".join(text.split()))
+
+
+def first_few(names: Sequence[object], most: int) -> str:
+    """For a message: "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more
 
 
 def printable(text: str) -> str:

@@ -6,13 +6,12 @@ import logging
 import math
 import os
 import sys
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from more_itertools import side_effect
+from more_itertools import consume, side_effect
 from safetensors import safe_open
 from tqdm import tqdm
 
@@ -56,11 +55,9 @@ def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> G
             raise ConfigError(f"{out}: a folder's files are written back one by one; name a folder")
         if filtered and suffix in _BY_LINE:
             raise ConfigError(f"{out} goes by line numbers, so no segment can be left out of it")
-        guard.check(out)
-        _check_writable(out, is_folder=not suffix)
+        guard.check(out, is_folder=not suffix)
         for name in _output_names(folder, files).values() if folder and not suffix else ():
             guard.check(out / name)
-            _check_writable(out / name, is_folder=False)
     if flags.wmt_year > 2019 and not (flags.source_language and flags.target_language):
         raise ConfigError("from 2020, WMT's files need --source-language and --target-language")
     return guard
@@ -81,15 +78,6 @@ def _output_names(folder: Path, files: Iterable[Path]) -> dict[str, str]:
             names[name] = next(each for each in choices if each.casefold() not in taken)
             taken.add(names[name].casefold())
     return names
-
-
-def _check_writable(out: Path, is_folder: bool) -> None:
-    if out.exists() and out.is_dir() != is_folder:
-        raise ConfigError(f"{out} is {'not ' if is_folder else ''}a folder")
-    target = out.resolve()
-    folder = next(each for each in (target, *target.parents)[not is_folder :] if each.exists())
-    if not out.is_fifo() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ConfigError(f"{out}: cannot write in {folder}")
 
 
 class Outputs:
@@ -199,7 +187,7 @@ class Outputs:
         elif suffix == ".annotations":
             write_annotations(path, annotations_of(assessments))
         elif suffix == ".mqm":
-            deque(assessments, maxlen=0)
+            consume(assessments)
             write_document_scores(path, self.documents)
         elif suffix == ".html":
             write_review_page(

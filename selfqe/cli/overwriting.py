@@ -18,7 +18,7 @@ from typing import Any, Literal
 
 from selfqe.data.cache import cache_folder
 from selfqe.data.lines import STANDARD_INPUT
-from selfqe.errors import ConfigError, InputError
+from selfqe.errors import ConfigError, InputError, first_few
 from selfqe.files import fingerprint, read_json, write_json
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class Guard:
         self._planned: set[Path] = set()
         self._written: set[tuple[int, int]] = set()
 
-    def check(self, out: Path) -> None:
+    def check(self, out: Path, is_folder: bool = False) -> None:
         """Before any scoring, so that a slip does not cost an hour's work."""
         target = out.resolve()
         is_nested = target in self._holders or not self._paths.isdisjoint([target, *target.parents])
@@ -57,6 +57,11 @@ class Guard:
                 f"{out} was changed after selfqe wrote it, so it is not replaced; "
                 "move it, delete it or name another output"
             )
+        if out.exists() and out.is_dir() != is_folder:
+            raise ConfigError(f"{out} is {'not ' if is_folder else ''}a folder")
+        folder = next(each for each in (target, *target.parents)[not is_folder :] if each.exists())
+        if not out.is_fifo() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise ConfigError(f"{out}: cannot write in {folder}")
 
     @contextmanager
     def writing(self, out: Path, original: Path | None = None) -> Iterator[Path]:
@@ -97,10 +102,10 @@ class Guard:
                 removed.append(name)
             elif not any(part.startswith(".") for part in name.parts):
                 left.append(name)
-        if removed:
-            log.info("Removed from %s, as results of an earlier run: %s.", out, _listed(removed))
-        if left:
-            log.warning("Left in %s, but not from this run: %s.", out, _listed(left))
+        if names := first_few(removed, _NAMED_AT_MOST):
+            log.info("Removed from %s, as results of an earlier run: %s.", out, names)
+        if names := first_few(left, _NAMED_AT_MOST):
+            log.warning("Left in %s, but not from this run: %s.", out, names)
 
     def _make_way(self, target: Path, draft: Path) -> None:
         """Keep a file that we have no record of, or that was edited while we scored."""
@@ -136,8 +141,3 @@ def _record_path(target: Path) -> Path:
 def _inode(file: Path | int) -> tuple[int, int]:
     status = os.stat(file)  # noqa: PTH116
     return status.st_dev, status.st_ino
-
-
-def _listed(names: list[Path]) -> str:
-    more = len(names) - _NAMED_AT_MOST
-    return ", ".join(map(str, names[:_NAMED_AT_MOST])) + (f" and {more:,} more" if more > 0 else "")

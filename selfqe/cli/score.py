@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from more_itertools import countable
+
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.cli.outputs import SUFFIXES, Outputs, check_outputs
@@ -57,8 +59,9 @@ def run(arguments: Sequence[str]) -> None:
         if flags.best_candidate:  # the others count neither for their document nor for the build
             results = best_candidates(results)
         results = outputs.with_document_scores(counts.of_scored(results))
-        outputs.write(counts.of_kept(_kept(results, flags, model.thresholds)), bar)
-    _report(counts, source, flags)
+        kept = countable(_kept(results, flags, model.thresholds))
+        outputs.write(kept, bar)
+    _report(counts, kept.items_seen, source, flags)
     if glossaries:
         glossaries.report()
     if flags.fail_below is not None and (failures := _failures(counts, source)):
@@ -150,7 +153,6 @@ class _Counts:
     untranslated: int = 0  # of those that their score does not catch
     with_issues: int = 0
     below: int = 0
-    kept: int = 0
 
     def of_scored(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
         for each in results:
@@ -165,13 +167,8 @@ class _Counts:
                 self.untranslated += "untranslated" in checks
             yield each
 
-    def of_kept(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
-        for each in results:
-            self.kept += 1
-            yield each
 
-
-def _report(counts: _Counts, source: Input, flags: argparse.Namespace) -> None:
+def _report(counts: _Counts, kept: int, source: Input, flags: argparse.Namespace) -> None:
     if skipped := by_reason({**source.skipped, "unreadable to the encoder": counts.unreadable}):
         log.info("Not scored: %s.", skipped)
     if not counts.scored:
@@ -180,7 +177,7 @@ def _report(counts: _Counts, source: Input, flags: argparse.Namespace) -> None:
         log.info(
             "Wrote %s. Segments: %s; failing an exact check: %s; kept: %s.",
             ", ".join(map(str, flags.output)),
-            *(f"{count:,}" for count in (counts.scored, counts.with_issues, counts.kept)),
+            *(f"{count:,}" for count in (counts.scored, counts.with_issues, kept)),
         )
 
 

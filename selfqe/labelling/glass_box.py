@@ -1,6 +1,6 @@
 """Glass-box features: how sure a translation model is (Fomicheva et al., 2020)."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from statistics import fmean, pvariance
@@ -59,10 +59,7 @@ def compute_features(
         with translator.dropout(seed):
             parts.append(_dropout_translations(translator, sources, passes))
 
-    found: list[Features] = [{} for _ in segments]
-    for part in parts:
-        for features, more in zip(found, part, strict=True):
-            features.update(more)
+    found = [ChainMap(*(part[row] for part in parts)) for row in range(len(segments))]
     return [{name: features[name] for name in names} for features in found]
 
 

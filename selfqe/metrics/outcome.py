@@ -27,9 +27,7 @@ class Outcome:
     gold_tags: dict[str, Rows] = field(default_factory=dict)
     same_scale: bool = True  # otherwise only correlations mean anything
     scale: str | None = None  # of the gold scores
-    quality: list[float] = field(
-        default_factory=list
-    )  # the scores, turned so that higher is better
+    quality: list[float] = field(default_factory=list)  # the scores, with higher as better
     has_error: list[bool] = field(default_factory=list)  # where the labels say
     span_counts: list[list[float]] = field(default_factory=list)  # for each segment
 
@@ -62,15 +60,11 @@ class Outcome:
 
     def figures(self) -> Figures:
         """Flat: `f1_mult` is the words', and `gaps_f1_mult` the gaps'."""
-        return (
-            self.sentence_figures()
-            | self.span_figures()
-            | {
-                name if head == "words" else f"{head}_{name}": value
-                for head, figures in self.tag_figures().items()
-                for name, value in figures.items()
-            }
-        )
+        figures = self.sentence_figures() | self.span_figures()
+        for head, own in self.tag_figures().items():
+            prefix = "" if head == "words" else f"{head}_"
+            figures |= {prefix + name: value for name, value in own.items()}
+        return figures
 
     def statistics(self) -> dict[str, Statistic]:
         """The headline figures, as functions of a resample."""

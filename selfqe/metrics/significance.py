@@ -38,16 +38,16 @@ def tag_statistic(predicted: Tags, gold: Tags, name: str) -> Statistic:
     return lambda rows: float(scores_of_counts(counts[rows].sum(axis=0))[name])
 
 
-def interval(statistic: Statistic, segments: int, seed: int = 0) -> tuple[float, float]:
+def interval(statistic: Statistic, segments: int) -> tuple[float, float]:
     """The 95% percentile interval."""
-    low, high = np.percentile(_resampled(statistic, segments, seed), [2.5, 97.5])
+    low, high = np.percentile(_resampled(statistic, segments), [2.5, 97.5])
     return float(low), float(high)
 
 
-def compare(first: Statistic, second: Statistic, segments: int, seed: int = 0) -> Comparison:
+def compare(first: Statistic, second: Statistic, segments: int) -> Comparison:
     """The paired bootstrap: both systems are measured on the same resamples."""
     one, other = (statistic(np.arange(segments)) or 0.0 for statistic in (first, second))
-    differences = _resampled(first, segments, seed) - _resampled(second, segments, seed)
+    differences = _resampled(first, segments) - _resampled(second, segments)
     low, high = np.percentile(differences, [2.5, 97.5])
     # Centring gives the spread that chance alone would; how often is it as large as what we saw?
     as_large = np.count_nonzero(np.abs(differences - differences.mean()) >= abs(one - other))
@@ -56,7 +56,7 @@ def compare(first: Statistic, second: Statistic, segments: int, seed: int = 0) -
 
 
 def compare_over_seeds(
-    first: Sequence[Statistic], second: Sequence[Statistic], segments: int, seed: int = 0
+    first: Sequence[Statistic], second: Sequence[Statistic], segments: int
 ) -> Comparison:
     """Compare the mean figures of two settings, each with a statistic for each training seed.
 
@@ -64,12 +64,12 @@ def compare_over_seeds(
     the first variance, the spread between seeds the second, and Welch's t-test takes their sum.
     """
     if len(first) == len(second) == 1:
-        return compare(first[0], second[0], segments, seed)
+        return compare(first[0], second[0], segments)
     from scipy.stats import t
 
     sides = first, second
     figures = [np.array([each(np.arange(segments)) or 0.0 for each in side]) for side in sides]
-    means = [np.mean([_resampled(each, segments, seed) for each in side], 0) for side in sides]
+    means = [np.mean([_resampled(each, segments) for each in side], 0) for side in sides]
     parts = [(np.var(means[0] - means[1]), segments - 1)]  # variances, and their degrees of freedom
     if min(map(len, sides)) > 1:
         parts += [(each.var(ddof=1) / len(each), len(each) - 1) for each in figures]
@@ -87,12 +87,12 @@ def compare_over_seeds(
 
 def _correlation(ours: NDArray, theirs: NDArray) -> float | None:
     """Pearson's, without the cost of tensors, since a bootstrap asks for it a thousand times."""
-    return (
-        None if is_constant(ours) or is_constant(theirs) else float(np.corrcoef(ours, theirs)[0, 1])
-    )
+    if is_constant(ours) or is_constant(theirs):
+        return None
+    return float(np.corrcoef(ours, theirs)[0, 1])
 
 
-def _resampled(statistic: Statistic, segments: int, seed: int) -> NDArray:
-    rng = np.random.default_rng(seed)
+def _resampled(statistic: Statistic, segments: int) -> NDArray:
+    rng = np.random.default_rng(0)  # so that every statistic gets the same resamples
     draws = (rng.integers(segments, size=segments) for _ in range(RESAMPLES))
     return np.array([statistic(rows) or 0.0 for rows in draws])

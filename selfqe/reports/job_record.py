@@ -43,8 +43,11 @@ class JobRecord:
             value = value.get(name, {}) if isinstance(value, dict) else {}
         return ABSENT if isinstance(value, dict) else value
 
+    def value(self, key: str) -> str:
+        return self.overrides.get(key, "default")
+
     def setting(self, keys: Sequence[str]) -> Setting:
-        return tuple(self.overrides.get(key, "default") for key in keys)
+        return tuple(map(self.value, keys))
 
     def history(self) -> dict[str, dict[float, float]]:
         """Values by metric and step. Where a resumed job repeated a step, the later one counts."""
@@ -93,7 +96,7 @@ def read_job(folder: Path) -> JobRecord:
 
 def _settings(record: dict[str, Any]) -> dict[str, Any]:
     """An evaluation of a trained sweep has the settings of its training in place of a path."""
-    if "inherited" not in record or record["inherited"] is None:
+    if record.get("inherited") is None:
         return record["overrides"]
     own = {key: value for key, value in record["overrides"].items() if key != "model"}
     inherited = record["inherited"].items()

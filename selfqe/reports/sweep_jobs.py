@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from selfqe.data.numbers import as_number
-from selfqe.errors import InputError
+from selfqe.errors import InputError, first_few
 from selfqe.reports.job_record import ABSENT, SPLITS, JobRecord, Setting, read_job
 
 HEADLINES = {
@@ -51,7 +51,7 @@ class Sweep:
             values = [value for name, value in wanted if name == key]
             before, jobs = jobs, [job for job in jobs if any(_has(job, key, x) for x in values)]
             if not jobs:
-                known = ", ".join(dict.fromkeys(job.setting([key])[0] for job in before))
+                known = ", ".join(dict.fromkeys(job.value(key) for job in before))
                 raise InputError(f"no job has {key}={' or '.join(values)}; they have {known}")
         return replace(self, jobs=jobs, keys=_varying(jobs, self.keys))
 
@@ -90,12 +90,12 @@ class Sweep:
                 versions.setdefault(name, {}).setdefault(str(version), []).append(_name(job))
         notes = [
             f"The jobs differ in the code of {name}: "
-            + "; ".join(f"{version[:8]} ran {_some(names)}" for version, names in jobs.items())
+            + "; ".join(f"{code[:8]} ran {first_few(names, 3)}" for code, names in jobs.items())
             for name, jobs in versions.items()
             if len(jobs) > 1
         ]
         if resumed := [_name(job) for job in self.jobs if job.record.get("earlier_code")]:
-            notes.append(f"Resumed under other code: {_some(resumed)}")
+            notes.append(f"Resumed under other code: {first_few(resumed, 3)}")
         return notes
 
 
@@ -144,12 +144,12 @@ def _fill_in(jobs: Sequence[JobRecord], key: str) -> None:
 
 
 def _varying(jobs: Sequence[JobRecord], keys: Iterable[str]) -> list[str]:
-    return [key for key in keys if len({job.setting([key]) for job in jobs}) > 1]
+    return [key for key in keys if len({job.value(key) for job in jobs}) > 1]
 
 
 def _has(job: JobRecord, key: str, wanted: str) -> bool:
     """`1e-4` picks a job that was run with `0.0001`."""
-    value = job.overrides.get(key, job.overrides.get(f"+{key}", "default"))
+    value = job.overrides.get(key, job.value(f"+{key}"))
     return value == wanted or (
         as_number(value) is not None and as_number(value) == as_number(wanted)
     )
@@ -157,10 +157,6 @@ def _has(job: JobRecord, key: str, wanted: str) -> bool:
 
 def _name(job: JobRecord) -> str:
     return "/".join(filter(None, [job.overrides.get(SWEEP_KEY), job.folder.name]))
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
 
 
 def _incidental(jobs: Sequence[JobRecord]) -> set[str]:

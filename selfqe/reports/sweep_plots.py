@@ -43,17 +43,13 @@ def write_plots(sweep: Sweep, folder: Path) -> None:
     ]:
         figure = draw(sweep)
         for kind in ("pdf", "png"):
-            if figure:
-                # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
-                with (
-                    whole_file(folder / f"{name}.{kind}") as draft,
-                    rc_context({"pdf.fonttype": 42}),
-                ):
-                    figure.savefig(
-                        draft, format=kind, dpi=130, bbox_inches="tight", pad_inches=0.15
-                    )
-            else:
-                (folder / f"{name}.{kind}").unlink(missing_ok=True)
+            path = folder / f"{name}.{kind}"
+            if not figure:
+                path.unlink(missing_ok=True)
+                continue
+            # Publishers refuse the Type 3 fonts that matplotlib embeds by default.
+            with whole_file(path) as draft, rc_context({"pdf.fonttype": 42}):
+                figure.savefig(draft, format=kind, dpi=130, bbox_inches="tight", pad_inches=0.15)
 
 
 def plot_metrics(sweep: Sweep) -> Figure | None:
@@ -129,7 +125,7 @@ def _with_short_paths(sweep: Sweep) -> Sweep:
     """Swept models are paths, too long for a label: drop the folders that they share."""
     jobs = sweep.jobs
     for key in sweep.keys:
-        values = [job.setting([key])[0] for job in jobs]
+        values = [job.value(key) for job in jobs]
         paths = [list(PurePath(value).parts) for value in values]
         for end in 0, -1:
             while all(len(path) > 1 and path[end] == paths[0][end] for path in paths):

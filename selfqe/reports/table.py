@@ -64,7 +64,7 @@ def baseline_setting(sweep: Sweep, baseline: Baseline) -> dict[str, str]:
     """The values that tell its benchmark from the others, and blanks for the other keys."""
     finished = [job for job in sweep.jobs if job.finished]
     own = [job for job in finished if job.benchmark == baseline.benchmark]
-    values = {key: {job.setting([key])[0] for job in own} for key in sweep.keys}
+    values = {key: {job.value(key) for job in own} for key in sweep.keys}
     several = len(own) < len(finished)
     return {key: min(each) if several and len(each) == 1 else "" for key, each in values.items()}
 
@@ -86,7 +86,7 @@ def _places(sweep: Sweep, entry: _Entry, across: str) -> list[str]:
     """A baseline has no value of its own, and stands under each that its benchmark's jobs have."""
     if own := entry.setting[across]:
         return [own]
-    return [job.setting([across])[0] for job in sweep.jobs if job.benchmark == entry.benchmark]
+    return [job.value(across) for job in sweep.jobs if job.benchmark == entry.benchmark]
 
 
 def _cell(entry: _Entry | None, metric: str, entries: Sequence[_Entry]) -> Cell:

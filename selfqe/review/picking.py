@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, islice
 
 import numpy as np
+from more_itertools import side_effect
 
 from selfqe.encoding.words import split_words
 from selfqe.review.spool import spooled
@@ -26,12 +27,9 @@ def pick_share(
 ) -> Iterator[Assessment]:
     """The best or the worst share, by score. Of equal scores, the earlier is kept."""
     scores = array("d")
-
-    def noted(each: Assessment) -> Assessment:
-        scores.append(-_rank(each) if best else _rank(each))
-        return each
-
-    with spooled(map(noted, assessments)) as replay:
+    sign = -1 if best else 1
+    noted = side_effect(lambda each: scores.append(sign * _rank(each)), assessments)
+    with spooled(noted) as replay:
         kept = np.zeros(len(scores), bool)
         kept[np.argsort(scores, kind="stable")[: round(len(scores) * share)]] = True
         chosen = compress(replay(), kept)

@@ -95,12 +95,14 @@ def assess(segment: Segment, prediction: Prediction, thresholds: Mapping[str, fl
         source = locate_words(segment.source, segment.pretokenized)
         result.source_words = _scored(source, tags["source"], thresholds.get("source"))
     if "words" in tags and (prediction.iob is not None or segment.document is not None):
-        result.spans = _spans(result, prediction.iob, words.spans)
+        result.spans = error_spans(result, prediction.iob)
     return result
 
 
-def _spans(result: Assessment, iob: NDArray | None, offsets: list[tuple[int, int]]) -> list[Span]:
+def error_spans(result: Assessment, iob: NDArray | None = None) -> list[Span]:
+    """From its tagged words and gaps, and the model's IOB tags if it gives any."""
     bad_words, bad_gaps = ([w.tag == "BAD" for w in x] for x in (result.words, result.gaps))
+    offsets = [(word.start, word.end) for word in result.words]
     if iob is None:
         return spans_from_tags(bad_words, bad_gaps, offsets)
     # The best path misses most errors, since O is the likeliest tag nearly everywhere.

@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 import torch
+from more_itertools import flatten, split_into
 from numpy.typing import NDArray
 
 from selfqe.encoding.packing import Packed, pack, to_device
@@ -39,13 +40,9 @@ class EstimatorScorer:
             split_into_windows(self.encoder.encode(segment), self.encoder.layout)
             for segment in segments
         ]
-        outputs = iter(
-            self._run(
-                [window for each in windows for window in each],
-                features.repeat([len(each) for each in windows], axis=0),
-            )
-        )
-        return [self._prediction(_join([next(outputs) for _ in each])) for each in windows]
+        counts = list(map(len, windows))
+        outputs = self._run(list(flatten(windows)), features.repeat(counts, axis=0))
+        return [self._prediction(_join(each)) for each in split_into(outputs, counts)]
 
     def _features_of(self, segment: Segment) -> list[float]:
         values = [(segment.features or {}).get(name, math.nan) for name in self.features]

@@ -9,10 +9,11 @@ from selfqe.metrics.outcome import Figures, Outcome, Rows
 from selfqe.metrics.sentences import pearson
 from selfqe.metrics.spans import span_counts
 from selfqe.scales import SCALES
+from selfqe.scoring.assessing import error_spans
 from selfqe.scoring.documents import DocumentTally, annotations_of
 from selfqe.scoring.linear_score import LinearScore
 from selfqe.segments import Assessment, Labels, Tag
-from selfqe.spans import Span, iob_from_spans, spans_from_tags
+from selfqe.spans import iob_from_spans
 
 _FIELDS = {"words": "words", "gaps": "gaps", "source": "source_words"}
 
@@ -20,7 +21,7 @@ _FIELDS = {"words": "words", "gaps": "gaps", "source": "source_words"}
 def outcome_of(assessments: Sequence[Assessment], scale: str | None) -> Outcome:
     """Only what every segment has a certain label for, and the model a prediction of, counts."""
     labels = [each.segment.labels or Labels() for each in assessments]
-    outcome = Outcome(quality=[each.score or 0.0 for each in assessments], scale=scale)
+    outcome = Outcome(quality=[each.score_or_zero for each in assessments], scale=scale)
     gold_scores = [each.sentence for each in labels if each.sentence is not None]
     if scale and len(gold_scores) == len(labels):
         outcome.scores = [oriented(each, scale) for each in assessments]
@@ -40,10 +41,9 @@ def outcome_of(assessments: Sequence[Assessment], scale: str | None) -> Outcome:
                 for row, each in zip(tags, assessments, strict=True)
             ]
     if "words" in outcome.tags and all(each.spans is not None for each in labels):
-        outcome.span_counts = [
-            span_counts(_error_spans(each), gold.spans or (), len(each.segment.translation))
-            for each, gold in zip(assessments, labels, strict=True)
-        ]
+        for each, own in zip(assessments, labels, strict=True):
+            spans, length = each.spans or error_spans(each), len(each.segment.translation)
+            outcome.span_counts.append(span_counts(spans, own.spans or (), length))
     return outcome
 
 
@@ -66,12 +66,6 @@ def _predicted_tags(tags: list[Tag | None], assessment: Assessment, head: str) -
     if head == "words" and labels.end is not None:
         row.append(int(any(gap.tag == "BAD" for gap in assessment.gaps[-1:])))
     return row
-
-
-def _error_spans(assessment: Assessment) -> list[Span]:
-    words, gaps = ([x.tag == "BAD" for x in each] for each in (assessment.words, assessment.gaps))
-    offsets = [(word.start, word.end) for word in assessment.words]
-    return assessment.spans or spans_from_tags(words, gaps, offsets)
 
 
 def feature_correlations(assessments: Sequence[Assessment]) -> Figures:

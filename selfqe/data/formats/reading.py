@@ -13,7 +13,7 @@ from selfqe.data.formats.tmx import read_tmx
 from selfqe.data.formats.workbook import read_workbook
 from selfqe.data.formats.xliff import read_xliff
 from selfqe.data.lines import notify
-from selfqe.errors import InputError
+from selfqe.errors import InputError, first_few
 from selfqe.segments import MAX_CHARACTERS, Segment
 
 Reader = Callable[[Path, ReadOptions, Counter[str]], Iterator[Entry]]
@@ -81,9 +81,8 @@ def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = 
     others = sorted({*visible} - {*files})
     if others and skipped is not None:
         skipped["file of another format"] += len(others)
-        names = ", ".join(path.relative_to(folder).as_posix() for path in others[:20])
-        more = f" and {len(others) - 20:,} more" if len(others) > 20 else ""
-        notify(f"{folder}: left out, as links or files of another format: {names}{more}")
+        names = first_few([path.relative_to(folder).as_posix() for path in others], 20)
+        notify(f"{folder}: left out, as links or files of another format: {names}")
     return files
 
 
