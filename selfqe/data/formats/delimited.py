@@ -30,8 +30,7 @@ def read_delimited(path: Path, options: ReadOptions, skipped: Counter[str]) -> I
     which, header = find_header(readings, options, path)
     table = _Table(lines, SEPARATORS[which], header, path)
     rows = table.quoted_rows() if table.uses_quotes() else table.plain_rows()
-    is_ours = any(name.endswith(OUR_COLUMN) for name in header.names)
-    return table_entries(header, _filled(table.whole(rows), is_ours), skipped)
+    return table_entries(header, _filled(table.whole(rows), table.is_ours), skipped)
 
 
 def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
@@ -56,6 +55,7 @@ class _Table:
     def __init__(self, lines: Sequence[str], separator: str, header: Header, path: Path) -> None:
         self._lines, self._separator, self._path = lines, separator, path
         self._first = header.line
+        self.is_ours = any(name.endswith(OUR_COLUMN) for name in header.names)
         # The header may end in columns without a name.
         self._width = len(next(_line_by_line([lines[header.line - 1]], separator))[1])
         self._needed = max(header.columns.source, header.columns.translation) + 1
@@ -76,7 +76,8 @@ class _Table:
             cell = match[1]
             if any(mark in cell for mark in "\t\r\n"):
                 line += len(_BREAK.findall(text, done, done := match.start()))
-                if not self._joins_rows(line, line + len(_BREAK.findall(cell)) + 1, [cell]):
+                end = line + len(_BREAK.findall(cell)) + 1
+                if self.is_ours or not self._joins_rows(line, end, [cell]):
                     return True
                 cell = ""  # two stray quotes
             reasons['"' if '"' in cell else "," if "," in cell or ";" in cell else ""] += 1
@@ -126,7 +127,10 @@ class _Table:
         if counts[0] == counts[-1] == self._width:
             return True
         fit = all(self._needed <= count <= self._width for count in counts)
-        return fit and counts[0] >= counts[-1] and any(map(self._between_cells.search, cells))
+        # Cells often hold commas, but tabs only to indent a line. Our own rows are never short.
+        by_tabs = self._separator == "\t" and not self.is_ours and self._lines[end - 1][0] != "\t"
+        likely = by_tabs or counts[0] >= counts[-1]
+        return fit and likely and any(map(self._between_cells.search, cells))
 
     def _cells_on(self, index: int) -> int:
         return len(self._between_cells.findall(self._lines[index])) + 1

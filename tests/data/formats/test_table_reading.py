@@ -82,6 +82,22 @@ def test_stray_quotes_do_not_join_rows_that_leave_off_their_last_cell(save, text
         texts(save("a.csv", content.replace("\t", ",")))
 
 
+def test_stray_quotes_do_not_join_a_short_row_to_a_whole_one(save, texts):
+    path = save("a.tsv", 'src\tmt\tnote\nStay.\t"Bleib.\nScreen\tSchirm\tit is 5"\n')
+    assert texts(path) == [(1, "Stay.", '"Bleib.'), (2, "Screen", "Schirm")]
+
+
+def test_a_quoted_cell_may_indent_its_second_line(save, texts):
+    path = save("a.tsv", 'src\tmt\tnote\nUsage\t"Aufruf:\n\tstart"\tchecked\n')
+    assert texts(path) == [(1, "Usage", "Aufruf:\n\tstart")]
+
+
+def test_a_cell_of_our_own_with_tabs_and_lines_is_never_taken_for_rows(save, texts):
+    path = save("a.tsv", 'src\tmt\tscore\tflagged_words\nx\t"a\tb\nc"\t0.5\t\n')
+    with pytest.raises(InputError, match="line 2: a quote joins this row to line 3"):
+        texts(path)
+
+
 PLAIN_CELLS = st.from_regex(r'"?x[a ,"]{0,3}y"?', fullmatch=True)
 
 
