@@ -1,7 +1,7 @@
 """Weights and thresholds without labels, from a trial of good pairs and generated faults."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -11,7 +11,16 @@ from numpy.typing import NDArray
 from selfqe.errors import InputError
 from selfqe.labelling.trial import Case, make_trial
 from selfqe.scoring.assessing import language_keys
-from selfqe.scoring.blend import COVERAGE, HEADS, SENTENCE, SHORTNESS, Blend, BlendScorer, inputs
+from selfqe.scoring.blend import (
+    COVERAGE,
+    HEADS,
+    SENTENCE,
+    SHORTNESS,
+    Blend,
+    BlendScorer,
+    Sum,
+    inputs,
+)
 from selfqe.scoring.blend_fitting import Example, ask_members, fit_sum, is_judged_by_model
 from selfqe.scoring.masked_lm import MaskedLMScorer
 from selfqe.scoring.memory import MemoryScorer
@@ -22,19 +31,20 @@ from selfqe.segments import Labels, Segment
 
 Results = Sequence[tuple[Case, Prediction]]
 
-# Generated faults are only like real ones, so a sentence's weights are kept small and even.
-_SENTENCE_PENALTY, _TAG_PENALTY = 0.1, 0.003
+# Generated faults are only like real ones: a masked LM finds nearly all, and would leave the other
+# members no weight. So each is first fitted alone, and the joint fit stays close to that.
+_SENTENCE_PENALTY, _TAG_PENALTY, _JOINT_PENALTY = 0.03, 0.003, 0.1
 _FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvote many slips
 # A source that the corpus covers less than all but this share of its own is of another kind of
 # text. Its words would be flagged just for being new, so trust fades over this much coverage.
 _STRANGE_SHARE, _FADING = 0.1, 0.1
 
 # A threshold catches this share of the generated slips, unless that raises too many false alarms.
-_CATCH = 0.75
+_CATCH = 0.85
 # The false alarms that a reviewer will bear. Most short texts are right, and one flag condemns
 # them. A long sentence is seldom right throughout, and the flags say where to look.
 _LONG = 20  # words of a source
-_ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.04, 0.24, 0.01
+_ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.03, 0.25, 0.01
 _MOST_TRIED = 400  # good pairs, for a threshold alone
 
 
@@ -61,20 +71,26 @@ def tune_blend(model: Model, trial: Sequence[Case]) -> None:
             Example(own, _as_score(case.segment), weight if case.kind == "fault" else 1)
             for case, own in zip(trial, members, strict=True)
         ]
-        fitted = fit_sum(
-            examples,
-            head,
-            _SENTENCE_PENALTY if head == SENTENCE else _TAG_PENALTY,
-            context=[SHORTNESS] if head == "words" else [],
-            trust=dict.fromkeys(learned, (0, 1) if head == SENTENCE else (usual - _FADING, usual)),
-        )
-        if fitted:
+        trust = dict.fromkeys(learned, (0.0, 1.0) if head == SENTENCE else (usual - _FADING, usual))
+        if fitted := _fit(examples, head, trust, len(scorer.members)):
             sums[head] = fitted
     if SENTENCE not in sums:
         raise InputError("too few of the pairs have words that the models can read")
     scorer.blend = model.manifest.blend = Blend(sums=sums)
     model.manifest.origin["weights"] = "fitted to generated faults"
     _set_thresholds(model, list(zip(trial, map(scorer.combine, members), strict=True)))
+
+
+def _fit(
+    examples: Sequence[Example], head: str, trust: Mapping[int, tuple[float, float]], members: int
+) -> Sum | None:
+    penalty = _SENTENCE_PENALTY if head == SENTENCE else _TAG_PENALTY
+    fits = (fit_sum(examples, head, penalty, trust=trust, member=x) for x in range(members))
+    alone = list(filter(None, fits))
+    # The members partly tell the same, so their evidence does not simply add up.
+    terms = [replace(x, weight=x.weight / len(alone) ** 0.5) for own in alone for x in own.terms]
+    context = [SHORTNESS] if head == "words" else []
+    return fit_sum(examples, head, _JOINT_PENALTY, context=context, prior=Sum(0, terms))
 
 
 def set_default_thresholds(

@@ -62,14 +62,17 @@ def fit_sum(
     context: Collection[str] = (),
     trust: Mapping[int, tuple[float, float]] | None = None,
     prior: Sum | None = None,
+    member: int | None = None,
 ) -> Sum | None:
     """None unless a member has the head, and the labels differ.
 
     The members' inputs get weights of 0 or more, and those of `context` any. `penalty` pulls the
     weights towards those of `prior`, or else towards 0. `trust` is by member, as in `Term`.
+    With `member`, only that one's inputs are used.
     """
     table, good, weights = _table(examples, head)
     names = [name for name in table if name not in (SHORTNESS, COVERAGE)]
+    names = [name for name in names if member is None or name.startswith(f"{member}.")]
     if not names or not np.ptp(good):
         return None
     known = {term.name: term for term in prior.terms} if prior else {}

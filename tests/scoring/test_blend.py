@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from selfqe.errors import ModelError
+from selfqe.evaluation import self_tuning
 from selfqe.scoring.blend import Blend, BlendScorer, Sum, Term
 from selfqe.scoring.blend_fitting import Example, fit_sum, refit
 from selfqe.scoring.manifest import Manifest
@@ -74,3 +75,22 @@ def test_labels_move_the_weights_as_far_as_their_number_warrants():
     # A segment's own label has no part in the prediction that thresholds are then set on.
     _, after = refitted(answers, [1 - hters[0], *hters[1:]])
     assert after[0] == scores[0] and after[1] != scores[1]
+
+
+def test_a_member_that_finds_every_generated_fault_leaves_the_others_a_say():
+    rng, examples = np.random.default_rng(0), []
+    for _ in range(100):
+        bad = (rng.random(10) < 0.3).astype(float)
+        scores = (0.7 - 0.4 * bad + rng.uniform(-noise, noise, 10) for noise in (0.05, 0.29))
+        examples.append(Example([Prediction(0, {"words": x}) for x in scores], Labels(words=bad)))
+    perfect, fair, _ = self_tuning._fit(examples, "words", {}, 2).terms
+    assert perfect.weight > fair.weight > 0.4 * perfect.weight
+
+
+@pytest.mark.parametrize(
+    ("length", "slips", "flagged"), [(5, 0.9, 0.03), (30, 0.9, 0.25), (30, 0.1, 0.085)]
+)
+def test_the_threshold_catches_the_slips_within_the_bearable_false_alarms(length, slips, flagged):
+    good = np.linspace(0, 1, 1000)
+    threshold = self_tuning._threshold(good, slips * good, np.full(1000, length), "words")
+    assert (good <= threshold).mean() == pytest.approx(flagged, abs=0.002)
