@@ -45,7 +45,7 @@ _CATCH = 0.85
 # them. A long sentence is seldom right throughout, and the flags say where to look.
 _LONG = 20  # words of a source
 _ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.03, 0.25, 0.01
-_MOST_TRIED = 400  # good pairs, for a threshold alone
+_TRIED, _TRIED_OF_EACH = 400, 100  # good pairs for a threshold alone: in all, and for a language
 
 
 def tune_blend(model: Model, trial: Sequence[Case]) -> None:
@@ -100,7 +100,8 @@ def set_default_thresholds(
 
     The thresholds that the model has already are kept.
     """
-    tried = Random(0).sample(good, min(len(good), _MOST_TRIED))
+    count = max(_TRIED, _TRIED_OF_EACH * len({each.language for each in good}))
+    tried = Random(0).sample(good, min(len(good), count))
     # Glass-box features belong to the translation that they were computed for.
     cases = make_trial(tried, good, faults=False)
     cases = [x for x in cases if x.kind == "good" or not model.scorer.features]

@@ -12,11 +12,11 @@ from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError, ModelError
 from selfqe.models.aligner import Aligner
 from selfqe.models.devices import DTYPES, pick_device, pick_dtype
-from selfqe.models.encoder import Name, PackedModel, load_pair_encoder
+from selfqe.models.encoder import PackedModel, load_pair_encoder
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import SentenceHeadFactory
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import MEMBERS, Base, loading, locate
+from selfqe.models.pretrained import MEMBERS, Base, Name, loading, locate
 from selfqe.scoring.alignment import AlignmentScorer
 from selfqe.scoring.blend import Blend, BlendScorer
 from selfqe.scoring.estimator import EstimatorScorer

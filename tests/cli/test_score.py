@@ -263,7 +263,7 @@ def test_a_missing_or_damaged_model_is_named(selfqe, masked_lm):
 
 def test_a_memory_of_several_languages_trains_one_model_with_a_threshold_for_each(selfqe, quick):
     def unit(n):
-        texts = {"en": f"File {n}", "de-DE": "Datei , " * 10, "fr-FR": "a ; " * 10}
+        texts = {"en": f"File {n}", "de-DE": "Datei , " * 10, "fr-FR": "a . " * 10}
         return "".join(f'<tuv xml:lang="{x}"><seg>{texts[x]}</seg></tuv>' for x in texts)
 
     def memory(size):
