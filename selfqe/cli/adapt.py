@@ -27,6 +27,7 @@ def run(arguments: Sequence[str]) -> None:
         for split in ("dev", "test")
         if (corpus := load_named(name, split))
     ]
+    guarded += Files(flags.without, flags.without).corpora(training=False)
 
     from selfqe.recipes.adapt import Adaptation
     from selfqe.scoring.manifest import Manifest
@@ -71,6 +72,9 @@ def _parser() -> Parser:
     group.add_argument("--data", metavar="NAME", help="a published set's training pairs", **many)
     group.add_argument(
         "--benchmark", metavar="NAME", help="leave out the sources of its dev and test sets", **many
+    )
+    group.add_argument(
+        "--without", metavar="FILE", help="leave out these sources, one on each line", **many
     )
     group = parser.add_argument_group("reading")
     group.add_argument("--pretokenized", action="store_true", help="words are what spaces separate")

@@ -74,8 +74,10 @@ def test_several_inputs_languages_and_members(adapted, estimator):
     leak = {"source": (SAMPLE / "dev.src").read_text().splitlines()[0].upper()}
     for name, own in (("a", [*rows, rows[0] | leak]), ("b", mirrored)):
         Path(f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in own))
-    done = adapted("-i", "a.jsonl", "-i", "b.jsonl", "--benchmark", "sample", "--member", estimator)
-    assert "Read 800 pairs. Left out: 1 source in dev or test" in done.err
+    Path("own.src").write_text(f"{GOOD[5].source}\n")
+    guards = "--benchmark", "sample", "--without", "own.src"
+    done = adapted("-i", "a.jsonl", "-i", "b.jsonl", *guards, "--member", estimator)
+    assert "Read 798 pairs. Left out: 3 source in dev or test" in done.err
     assert kinds("out/model") == ["memory", "alignment", "estimator"]
     assert {"words:de", "words:nl"} <= load("out").thresholds.keys()
 
