@@ -1,11 +1,13 @@
 """Checkpoints that are always whole, taken at intervals and when a signal says to stop."""
 
 import logging
+import re
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -13,7 +15,7 @@ from pytorch_lightning import Callback, Trainer
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from selfqe.errors import Interrupted
+from selfqe.errors import Interrupted, TrainingError
 from selfqe.files import reading_back, saving, whole_file
 from selfqe.jobs.history import History
 from selfqe.jobs.pacing import Pace
@@ -33,7 +35,15 @@ class WholeCheckpointIO(TorchCheckpointIO):
 
     def load_checkpoint(self, path: Any, *arguments: Any, **options: Any) -> dict[str, Any]:
         with reading_back(Path(path), "delete it, and the job will start again from its beginning"):
-            return super().load_checkpoint(path, *arguments, **options)
+            try:
+                return super().load_checkpoint(path, *arguments, **options)
+            except UnpicklingError as error:
+                if not (kind := re.search(r"Unsupported global: GLOBAL (\S+)", str(error))):
+                    raise
+                raise TrainingError(
+                    f"{path} holds a {kind[1]}, and only tensors and plain values are loaded. "
+                    "Allow it with torch.serialization.add_safe_globals in your callback's module"
+                ) from None
 
 
 class Checkpoints(Callback):
@@ -53,8 +63,8 @@ class Checkpoints(Callback):
             raise Interrupted(signal.SIGTERM) from None
         finally:
             self.signals.restore()
-        if self.signals.received:  # in the last step
-            raise Interrupted(self.signals.received)
+        if self.signals.received:  # in the last steps
+            raise StoppedTogether(self.signals.received)
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self.first_step, self.saved = trainer.global_step, time.monotonic()
@@ -67,11 +77,8 @@ class Checkpoints(Callback):
         if trainer.global_step == self.first_step:
             return
         number, due = self.signals.received, time.monotonic() - self.saved >= self.every
-        if trainer.world_size > 1:  # all must act at the same step, whichever saw the reason
-            if not self.pace.lap_ended:
-                return
-            own = torch.tensor([number, due], device=module.device)
-            number, due = trainer.strategy.reduce(own, reduce_op="max").tolist()
+        if trainer.world_size > 1:
+            number, due = _agreed(trainer, number, due) if self.pace.lap_ended else (0, False)
         if number or due:
             module.check_weights()
             trainer.save_checkpoint(self.path, weights_only=False)
@@ -80,8 +87,19 @@ class Checkpoints(Callback):
             log.warning("Saved step %d after %s.", trainer.global_step, signal.Signals(number).name)
             raise StoppedTogether(number)
 
+    def on_train_end(self, trainer: Trainer, module: Any) -> None:
+        if trainer.world_size > 1:
+            self.signals.received = _agreed(trainer, self.signals.received, False)[0]
+
     def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         checkpoint["loops"]["fit_loop"] = progress_at(trainer, checkpoint["global_step"])
+
+
+def _agreed(trainer: Trainer, number: int, due: bool) -> tuple[int, bool]:
+    """Every rank must act at the same step, whichever of them saw the reason."""
+    own = torch.tensor([number, due], device=trainer.strategy.root_device)
+    number, due = trainer.strategy.reduce(own, reduce_op="max").tolist()
+    return number, bool(due)
 
 
 def progress_at(trainer: Any, step: int) -> dict[str, Any]:

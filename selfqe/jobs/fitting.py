@@ -10,6 +10,7 @@ from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.inputs import Inputs, check_documents
 from selfqe.jobs.job import Job
 from selfqe.jobs.loop import Loop
+from selfqe.jobs.origin import origin_of
 from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_results
 from selfqe.jobs.settings import TrainSettings
@@ -43,7 +44,8 @@ class Fitting:
     def prepare(self) -> None:
         check_documents((), self.inputs.earlier, self.settings.benchmark)
         data = self.inputs.set
-        _ = data.tokens, [split.segments for split in (data.dev, *data.benchmark.values())]
+        origin_of(self.job, self.inputs)  # which fills the caches of tokens and of languages
+        _ = [split.segments for split in (data.dev, *data.benchmark.values())]
 
     def run(self, hardware: Hardware, started: float) -> None:
         settings, fabric = self.settings, hardware.connect(self.job)

@@ -60,6 +60,7 @@ class Lifeline:
         self.jobs_begun = self.jobs_ended = 0  # a sweep runs several in the same processes
         self.failures: dict[int, str] = {}  # by the job's number
         for connection in connections:
+            _keep_alive(connection)
             threading.Thread(target=self._listen, args=(connection,), daemon=True).start()
         self._send(-1, None)  # so that the others know its name
 
@@ -103,7 +104,10 @@ def _lifeline(nodes: int) -> Lifeline | None:
     if TorchElasticEnvironment.detect():
         return None
     if count := launched_ranks():
-        slurm = SLURMEnvironment(auto_requeue=False)
+        try:
+            slurm = SLURMEnvironment(auto_requeue=False)
+        except RuntimeError as error:  # Lightning says which of srun's options are wrong
+            raise ConfigError(f"cannot start on these devices: {error}") from error
         what, place, address = "rank", slurm.global_rank(), (slurm.main_address, slurm.main_port)
     elif nodes > 1:
         what, place, count = "node", int(os.environ["NODE_RANK"]), nodes
@@ -121,6 +125,14 @@ def _connected(what: str, place: int, count: int, address: tuple[str, int]) -> L
         where = ":".join(map(str, address))
         raise ConfigError(f"the job's {what}s cannot meet at {where}: {describe(error)}") from error
     return Lifeline(f"{what} {place}", connections)
+
+
+def _keep_alive(connection: socket.socket) -> None:
+    """A machine that loses its power closes nothing. The system notices within 40 seconds."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in (("TCP_KEEPIDLE", 10), ("TCP_KEEPINTVL", 5), ("TCP_KEEPCNT", 6)):
+        if option := getattr(socket, name, None):  # macOS lacks one
+            connection.setsockopt(socket.IPPROTO_TCP, option, value)
 
 
 def _accept(address: tuple[str, int], others: int) -> list[socket.socket]:

@@ -61,6 +61,7 @@ class Loop:
             scoring=settings.scoring.choice.resolve(),
             origin=origin_of(self.job, self.inputs),
             stop=instantiate(settings.selection.stop) if settings.selection.stop else None,
+            go_on=True,
         )
         pace = self._pace(module)
         checkpoints = Checkpoints(checkpoint, settings.checkpoint_every, pace, history)
@@ -89,6 +90,8 @@ class Loop:
 
     def _modules(self) -> tuple[QEDataModule, QEModule]:
         settings, steps = self.job.settings, self._steps()
+        if settings.trainer.get("min_steps", 0) > steps:
+            raise ConfigError(f"trainer.min_steps is above the job's {steps} steps")
         extended = self.job.record.get("extended")
         data = QEDataModule(
             self.inputs.set,

@@ -44,8 +44,11 @@ class Pace(Callback):
         self.announced = False
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
-        self.schedule = module.optimizer
-        self.most_steps = self.schedule.steps
+        self.module, self.most_steps = module, module.optimizer.steps
+
+    @property
+    def schedule(self) -> Any:
+        return self.module.optimizer
 
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self.first_step = trainer.global_step
@@ -54,7 +57,7 @@ class Pace(Callback):
         trainer.should_stop = self.first_step >= self.schedule.steps  # resumed at its end
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
-        self.lap_start = trainer.global_step, time.monotonic()
+        self.lap_start, self.lap_ended = (trainer.global_step, time.monotonic()), True
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
         step = trainer.global_step

@@ -71,7 +71,7 @@ def where_it_was_run(job: Job, contents: Contents) -> Job:
             record = read_record(path.parent)
             before = _settings_in(record)
             same = all(before.get(key) == now[key] for key in swept)
-            if same and not _changed(record, job, contents):
+            if same and not record.get("extended") and not _changed(record, job, contents):
                 return replace(job, folder=path.parent)
     return job
 
@@ -147,12 +147,19 @@ def _fingerprints(contents: Contents, version_1: bool = False) -> dict[str, str]
 def _is_longer(key: str, job: Job) -> bool:
     if key not in _LENGTHS:
         return False
-    before, now = _settings_in(job.record).get(key), dict(_flat(job.config)).get(key)
-    return before is not None and now is not None and now > before
+    before, now = _settings_in(job.record), dict(_flat(job.config))
+    if before.get(key) and now.get(key) and now[key] > before[key]:
+        return True
+    # A count of steps may follow epochs, or correct an extension, if it is beyond those taken.
+    may_be_set = not before.get("trainer.max_steps") or job.record.get("extended")
+    steps = 0 if now.get("trainer.max_epochs") else now.get("trainer.max_steps") or 0
+    return bool(may_be_set) and steps > last_step(job.folder)
 
 
 def _settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(_flat(record["config"]))
+    if "user_code" in record:  # which version 1 lacks
+        return settings
     if settings.get("flag_share") == 0.05 and "flag_share" not in record["overrides"]:
         settings["flag_share"] = None  # it was the default
     return _VERSION_1.get(settings.get("method.kind", "evaluate"), {}) | settings

@@ -56,7 +56,7 @@ def ignore_stop_signals(worker_id: int) -> None:
     """For a data loader's process. A scheduler signals it too, and its death would end the job."""
 
     def leave_later(number: int, frame: Any) -> None:
-        timer = threading.Timer(60, os._exit, [0])
+        timer = threading.Timer(600, os._exit, [0])  # after any time that a scheduler allows
         timer.daemon = True
         timer.start()
 

@@ -1,7 +1,7 @@
 """The LightningDataModule. One of Lightning's batches is one optimizer step."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,7 @@ class QEDataModule(LightningDataModule):
     """
 
     worker_init: Callable[[int], None] | None = None
+    _epoch: Generator | None = None
 
     def __init__(
         self,
@@ -83,11 +84,23 @@ class QEDataModule(LightningDataModule):
             sampler=_Loader(self._requests, self.steps_per_epoch),
             num_workers=workers,
             multiprocessing_context=start_method if workers else None,
-            persistent_workers=workers > 0,
             worker_init_fn=self.worker_init,
             pin_memory=device.type == "cuda",
         )
-        return _Loader(loader.__iter__, self.steps_per_epoch)
+        return _Loader(lambda: self._start_epoch(loader), self.steps_per_epoch)
+
+    def _start_epoch(self, loader: DataLoader) -> Iterator[Bundle]:
+        self._epoch = (bundle for bundle in loader)  # which can be closed
+        return self._epoch
+
+    def teardown(self, stage: str) -> None:
+        """End the loader's processes now, and not whenever the Trainer is collected."""
+        if self._epoch:
+            self._epoch.close()
+            self._epoch = None
+
+    def on_exception(self, exception: BaseException) -> None:
+        self.teardown("fit")
 
     def val_dataloader(self) -> "_Loader":
         """Places in the dev set. The scorer makes its own batches of their segments."""

@@ -11,6 +11,7 @@ from torch.optim.lr_scheduler import LambdaLR
 from selfqe.errors import ConfigError, TrainingError
 from selfqe.evaluation.dev_figures import DevFigures, Validation, scoring_precision
 from selfqe.models.encoder import PackedModel
+from selfqe.models.footprint import release_memory
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.settings import PRESETS, Scoring
 from selfqe.training.backward import AlreadyBackward, backward_in_micro_batches
@@ -35,10 +36,12 @@ class QEModule(LightningModule):
         compiled: bool = False,
     ) -> None:
         super().__init__()
-        self.model, self.optimizer = model, optimizer or Optimizer()
+        self.model = model
+        self.optimizer = self._as_given = optimizer or Optimizer()
         self.scoring, self.flag_share, self.compiled = scoring, flag_share, compiled
         self.validation: Validation | None = None  # the latest
         self.scheduler: Any = None
+        self._has_graphs = False
         self._losses: list[Tensor] = []  # since they were last logged
         self.train()  # `from_pretrained` turns dropout off, and Lightning would leave it so
 
@@ -48,8 +51,9 @@ class QEModule(LightningModule):
 
     def setup(self, stage: str) -> None:
         self.data.fill = self.compiled
-        if stage == "fit" and not self.optimizer.steps:
-            self.optimizer = replace(self.optimizer, steps=self._trainers_steps())
+        if stage == "fit":  # a copy, since the next Trainer may take more steps than this one
+            steps = self._as_given.steps or self._trainers_steps()
+            self.optimizer = replace(self._as_given, steps=steps)
 
     def loss(self, examples: Any) -> Tensor:
         """A micro-batch's part of the mean loss of its whole batch."""
@@ -131,6 +135,10 @@ class QEModule(LightningModule):
             alone = self.trainer.world_size == self.trainer.accumulate_grad_batches == 1
             whole = self.data.micro_batch_size >= self.data.batch_size
             graphs = alone and whole and self.device.type == "cuda"
+            if self._has_graphs and not graphs:  # they would keep their memory
+                torch.compiler.reset()
+                release_memory()
+            self._has_graphs = graphs
             self.model.compile_for_training("reduce-overhead" if graphs else None)
 
     def check_weights(self) -> None:
@@ -147,7 +155,9 @@ class QEModule(LightningModule):
 
     def _trainers_steps(self) -> int:
         trainer, epochs = self.trainer, self.trainer.max_epochs or -1
-        per_epoch = -(-self.data.steps_per_epoch // trainer.accumulate_grad_batches)
+        batches, limit = self.data.steps_per_epoch, trainer.limit_train_batches
+        batches = min(batches, limit) if isinstance(limit, int) else int(batches * limit)
+        per_epoch = -(-batches // trainer.accumulate_grad_batches)
         if not (limits := [n for n in (trainer.max_steps, epochs * per_epoch) if n > 0]):
             raise ConfigError("the learning rate's schedule needs max_steps or max_epochs")
         return min(limits)

@@ -1,6 +1,5 @@
 """The optimizer, and the schedule of its learning rate."""
 
-import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,8 +49,10 @@ class Optimizer:
             rate = head_lr if id(parameter) in heads else self.lr
             groups.setdefault((rate, decay), []).append(parameter)
         options: dict[str, Any] = {"lr": self.lr}
-        if may_fuse and (fused := inspect.signature(self.make).parameters.get("fused")):
-            options["fused"] = True if fused.default is None else fused.default
+        # Only Adam: fused SGD breaks where a weight misses the first step, as under fp16.
+        is_adam = getattr(self.make, "func", self.make) in (torch.optim.Adam, torch.optim.AdamW)
+        if may_fuse and is_adam and "fused" not in getattr(self.make, "keywords", {}):
+            options["fused"] = True
         return self.make(
             [{"params": each, "lr": lr, "weight_decay": wd} for (lr, wd), each in groups.items()],
             **options,
@@ -66,4 +67,4 @@ class Optimizer:
         warmup = self.warmup_steps
         warmup = min(100, max(self.steps // 30, 3)) if warmup is None else warmup
         progress = min(max(step - warmup, 0) / max(self.steps - warmup, 1), 1)
-        return min((step - self.first_step + 1) / max(warmup, 1), 1) * self.decay(progress)
+        return min((step - self.first_step + 1) / max(warmup, 1), 1) * float(self.decay(progress))

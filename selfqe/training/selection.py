@@ -10,6 +10,7 @@ from typing import Any
 
 from pytorch_lightning import Callback, Trainer
 
+from selfqe.errors import ConfigError
 from selfqe.evaluation.dev_figures import Validation
 from selfqe.evaluation.measuring import headline
 from selfqe.files import saving, whole_folder
@@ -24,7 +25,8 @@ class DevSelection(Callback):
     """Writes the model with the best sum of the dev figures `metrics` into `folder`.
 
     The model is saved to score with `scoring`, and says of itself what `origin` does. `stop` is
-    called with each step and sum, and returns true to end the run.
+    called with each step and sum, and returns true to end the run. The folder must be new, unless
+    the fit resumes from a checkpoint or `go_on` says that the model in it is this run's.
     """
 
     def __init__(
@@ -35,14 +37,21 @@ class DevSelection(Callback):
         scoring: Scoring | None = None,
         origin: dict[str, Any] | None = None,
         stop: Callable[[int, float], bool] | None = None,
+        go_on: bool = False,
     ) -> None:
         self.folder, self.metrics, self.scoring = Path(folder), metrics, scoring
-        self.origin, self.stop = origin or {}, stop
-        # Read from the model, not from a checkpoint, which may be older than the model.
-        self.best: float | None = Manifest.read(self.folder).origin.get("merit")
+        self.origin, self.stop, self.go_on = origin or {}, stop, go_on
+        self.best: float | None = None
         self.best_validation: Validation | None = None
         self._weights: Any = None
         self._saving: Future | None = None
+
+    def on_fit_start(self, trainer: Trainer, module: Any) -> None:
+        if self.best is None and any(self.folder.glob("*")):
+            # Read from the model, not from a checkpoint, which may be older than the model.
+            self.best = Manifest.read(self.folder).origin.get("merit")
+            if self.best is None or not (self.go_on or trainer.ckpt_path):
+                raise ConfigError(f"{self.folder} holds other work: choose a new folder")
 
     def on_validation_batch_start(self, trainer: Trainer, module: Any, *_: Any) -> None:
         """Here the weights are those being scored, even if another callback averages them."""

@@ -1,6 +1,7 @@
 """What a job does on a GPU, run on the CPU."""
 
 import gc
+import multiprocessing
 import os
 import pickle
 import threading
@@ -110,6 +111,15 @@ def test_running_out_of_memory_halves_the_micro_batch_and_changes_nothing(
     assert job.json() and job.err.count("Out of memory") == 2
     assert "micro_batch_size=2" in job.err
     assert_same_to_rounding("job", "roomy")
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_no_loader_process_outlives_its_job(train, monkeypatch, fails):
+    if fails:
+        monkeypatch.setattr(QEModule, "loss", run_out_of_memory(most_pairs=0))
+    before = set(multiprocessing.active_children())
+    assert train("loader.workers=2").status == fails
+    assert set(multiprocessing.active_children()) <= before
 
 
 def test_a_pair_that_never_fits_is_one_line(train, monkeypatch):

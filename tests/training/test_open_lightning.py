@@ -241,3 +241,36 @@ print(config["scoring"]["masked"], *config["benchmark"]["sets"])
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.split() == ["10", "wmt19_en_ru"], done.stderr
+
+
+def test_selection_replaces_nothing_but_its_own_runs_model(selfqe, tiny_bert):
+    def fit(folder):
+        data = QEDataModule("sample", encoder=tiny_bert, batch_size=8)
+        trainer = Trainer(fast_dev_run=True, callbacks=[DevSelection(folder)], **QUIET)
+        trainer.fit(QEModule(data.new_model()), data)
+
+    Path("runs").mkdir()
+    Path("runs/notes.txt").write_text("mine")
+    fit("best")
+    for folder in ("runs", "best"):
+        with pytest.raises(api.SelfQEError, match="holds other work"):
+            fit(folder)
+    assert Path("runs/notes.txt").exists()
+
+
+def test_each_trainer_gives_a_module_its_own_schedule(selfqe, tiny_bert):
+    data = QEDataModule("sample", encoder=tiny_bert, batch_size=8)
+    module = QEModule(data.new_model())
+    Trainer(fast_dev_run=True, **QUIET).fit(module, data)
+    limits = {"max_epochs": 2, "limit_train_batches": 3, "limit_val_batches": 0}
+    trainer = Trainer(logger=False, enable_checkpointing=False, **limits, **QUIET)
+    trainer.fit(module, data)
+    assert trainer.global_step == module.optimizer.steps == 6
+
+
+def test_sgd_may_follow_a_frozen_start(train):
+    assert train("optimizer=sgd", "optimizer.freeze_steps=2").json()["step"] == 4
+
+
+def test_a_run_that_could_not_end_is_refused(train):
+    assert "min_steps" in train("+trainer.min_steps=6").refusal()

@@ -7,7 +7,9 @@ import sys
 from importlib import invalidate_caches
 from pathlib import Path
 
+import numpy as np
 import pytest
+from pytorch_lightning import Callback
 from training.harness import TRIPPING, history, jobs_of, outcome, read, trip
 
 from selfqe.jobs import records
@@ -164,3 +166,36 @@ def test_evaluating_keeps_a_calibrated_cut_off(selfqe, masked_lm):
     Path("model/selfqe.json").write_text(json.dumps(manifest))
     selfqe("evaluate", "model=model", "save=true", "logger=csv", "hydra.run.dir=job").json()
     assert read("job/model/selfqe.json")["thresholds"]["fast"]["segment"] == 0.125
+
+
+def test_steps_may_extend_a_run_of_epochs_and_an_extension_may_be_corrected(train):
+    recipe = [TRIPPING, "data.share=[0,0.05]", "flag_share=0.05"]
+    train(*recipe, "trainer.max_steps=null", "trainer.max_epochs=1").json()
+    assert (
+        "finished already" in train(*recipe, "trainer.max_steps=null", "trainer.max_epochs=1").err
+    )
+    trip(1, signal.SIGTERM)
+    assert train(*recipe, "trainer.max_steps=4000").status == 143
+    train(*recipe, "trainer.max_steps=8").json()
+    assert history("job", "dev/pearson")[-1][0] == 8
+
+
+def numpy_decay(progress):
+    return np.cos(progress)
+
+
+class KeepsAPath(Callback):
+    def state_dict(self):
+        return {"where": Path()}
+
+
+def test_a_sound_checkpoint_is_not_called_damaged(train):
+    recipe = [TRIPPING, f"scheduler._target_={__name__}.numpy_decay"]
+    trip(2, signal.SIGTERM)
+    train(*recipe)
+    assert train(*recipe).json()
+    shutil.rmtree("job")
+    recipe.append(f"+callbacks.mine._target_={__name__}.KeepsAPath")
+    trip(2, signal.SIGTERM)
+    train(*recipe)
+    assert "add_safe_globals" in train(*recipe).refusal()
