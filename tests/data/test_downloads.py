@@ -85,7 +85,12 @@ def test_a_download_with_nowhere_to_go_names_the_setting(server, downloads):
         Archive("set/a.zip", server.url).unpacked()
 
 
-@pytest.mark.parametrize(("checksum", "problem"), [(CHECKSUM, "checksum"), (None, "is damaged")])
+# Named, because an archive's checksum holds the time, and test workers must agree on names.
+@pytest.mark.parametrize(
+    ("checksum", "problem"),
+    [(CHECKSUM, "checksum"), (None, "is damaged")],
+    ids=["checksum", "no checksum"],
+)
 def test_a_damaged_archive_is_named_and_left_be(server, downloads, checksum, problem):
     (downloads / "a.zip").write_bytes(CONTENT[:20])
     with pytest.raises(DownloadError, match=f"{problem}.*delete it"):
