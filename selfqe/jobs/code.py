@@ -74,9 +74,13 @@ def _gather(thing: Any, trees: dict[str, str]) -> None:
 def _users_module(thing: Any) -> Any:
     """The module that it is from, unless that is selfqe's, Python's or an installed library's."""
     module = thing if inspect.ismodule(thing) else sys.modules.get(getattr(thing, "__module__", ""))
-    if not (file := getattr(module, "__file__", None)):
-        return None
-    path = Path(file)
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    theirs = map(path.is_relative_to, (_PACKAGE, Path(sysconfig.get_path("stdlib"))))
-    return None if installed or any(theirs) else module
+    package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0])
+    places = [*getattr(package, "__path__", ()), getattr(package, "__file__", None)]
+    return module if places[0] and not _is_library(Path(places[0])) else None
+
+
+@cache
+def _is_library(package: Path) -> bool:
+    """Wherever pip puts a library, it leaves the record of that beside it."""
+    own = package.is_relative_to(_PACKAGE) or package.is_relative_to(sysconfig.get_path("stdlib"))
+    return own or any(package.parent.glob("*.dist-info"))

@@ -199,3 +199,14 @@ def test_a_sound_checkpoint_is_not_called_damaged(train):
     trip(2, signal.SIGTERM)
     train(*recipe)
     assert "add_safe_globals" in train(*recipe).refusal()
+
+
+def test_a_library_is_not_the_users_code_wherever_it_is_installed(tmp_path, monkeypatch):
+    for folder in ("mine", "theirs"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / f"{folder}_idea.py").write_text(IDEA)
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    (tmp_path / "theirs/theirs_idea-1.0.dist-info").mkdir()
+    names = ("mine_idea.Idea", "theirs_idea.Idea", "torch.optim.SGD", "fractions.Fraction")
+    config = {"callbacks": [{"_target_": name} for name in names]}
+    assert list(records.user_code(config)) == ["mine_idea.Idea"]
