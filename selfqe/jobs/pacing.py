@@ -67,7 +67,9 @@ class Pace(Callback):
         torch.get_device_module(module.device).synchronize()
         (first, began), self.lap_start = self.lap_start, (step, time.monotonic())
         if step - self.first_step > self.unsettled:
-            self.durations.append((self.lap_start[1] - began) / (step - first))
+            # A step in which only the heads learn takes about half of those to come.
+            factor = 2 if self.schedule.is_frozen(module.model, first) else 1
+            self.durations.append(factor * (self.lap_start[1] - began) / (step - first))
         lap, steps = 1, self.schedule.steps
         if len(self.durations) >= 2:
             lap = min(max(int(1 / max(median(self.durations), 1e-3)), 1), _LONGEST_LAP)
