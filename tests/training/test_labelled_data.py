@@ -71,7 +71,7 @@ def test_a_teachers_saved_scoring_is_in_the_key_of_its_labels(masked_lm, tmp_pat
 
 def test_a_benchmark_without_the_features_is_refused_before_training(quick):
     with pytest.raises(InputError, match="sample, segment 1, lacks the glass-box features tp"):
-        _ = inputs("experiment=synthetic_mlm", *quick, "method.features=[tp]").tokens
+        _ = inputs("experiment=synthetic_mlm", *quick, "method.features=[tp]").set.tokens
 
 
 def test_unfiltered_leaks_are_handed_on(quick, masked_lm, tmp_path):
@@ -117,7 +117,7 @@ def stages(*overrides):
 
 def test_the_human_stage_takes_the_parts_that_have_labels(quick):
     human = stages(*quick, *files("data", post_edit="pe"))["human"]  # beside the sample's 400
-    assert len(list(Inputs(human).corpus.read())) == 60
+    assert len(list(Inputs(human).set.corpus.read())) == 60
 
 
 def test_teacher_and_student_divide_the_users_share(quick):
