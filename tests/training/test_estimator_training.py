@@ -33,10 +33,14 @@ def train(selfqe, quick):
         (f"data.scores={SAMPLE}/dev.hter", ["sentence"]),
         (f"data.tags={SAMPLE}/dev.tags", ["words", "gaps"]),
         (f"data.post_edit={SAMPLE}/dev.pe", ["sentence", "words", "gaps"]),
+        (
+            f"data.scores={SAMPLE}/dev.hter|data.post_edit={SAMPLE}/dev.pe",
+            ["sentence", "words", "gaps"],
+        ),
     ],
 )
 def test_the_labels_decide_the_heads(train, labels, heads):
-    train(*FILES, labels).json()
+    train(*FILES, *labels.split("|")).json()
     assert manifest()["estimator"]["heads"] == heads
     assert set(manifest()["thresholds"]["one pass"]) <= set(heads)
 
