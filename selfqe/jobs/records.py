@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -65,7 +65,7 @@ def where_it_was_run(job: Job, contents: Contents) -> Job:
     if not job.group or (job.folder / RECORD).exists():
         return job
     now = dict(_flat(job.config))
-    swept = [key for key in now if any(f"{key}.".startswith(f"{x}.") for x in job.swept)]
+    swept = [key for key in now if _is_within(key, job.swept)]
     for path in sorted(job.folder.parent.glob(f"*/{RECORD}")):
         with suppress(InputError):  # its own job reports a damaged record
             record = read_record(path.parent)
@@ -89,7 +89,8 @@ def write_record(job: Job, contents: Contents, finished: bool) -> None:
         if job.group and not all(map(is_incidental, added)):
             write_json(job.folder / RECORD, before | names)
         return
-    if before and not all(_is_longer(key, job) for key in _changed(before, job, contents)):
+    changed = _changed(before, job, contents) if before else {}
+    if not all(_is_longer(key, job) for key in changed):
         before = {}  # that job left no work
     codes = {*before.get("earlier_code", ()), before.get("code", code_fingerprint())}
     record = {
@@ -110,7 +111,7 @@ def write_record(job: Job, contents: Contents, finished: bool) -> None:
         # Noted under the old settings first, so that a stop at any point leaves a true record.
         write_json(job.folder / RECORD, before | {"extended": record["extended"]})
         job.results.unlink()
-    if before and _changed(before, job, contents):  # it is to be longer
+    if before and changed:  # it is to be longer
         (job.folder / "checkpoints" / "trained").unlink(missing_ok=True)
     write_json(job.folder / RECORD, record)
 
@@ -126,8 +127,7 @@ def _changed(record: Mapping[str, Any], job: Job, contents: Contents) -> dict[st
     changed = {
         key: f"{key}={json.dumps(before.get(key))} (now {json.dumps(now.get(key))})"
         for key in keys
-        if before.get(key) != now.get(key)
-        and not (is_incidental(key) or any(f"{key}.".startswith(f"{x}.") for x in _PATHS))
+        if before.get(key) != now.get(key) and not (is_incidental(key) or _is_within(key, _PATHS))
     }
     inputs = _fingerprints(contents, version_1="user_code" not in record)
     for name in dict.fromkeys([*inputs, *record["contents"]]):
@@ -163,6 +163,10 @@ def _settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
     if settings.get("flag_share") == 0.05 and "flag_share" not in record["overrides"]:
         settings["flag_share"] = None  # it was the default
     return _VERSION_1.get(settings.get("method.kind", "evaluate"), {}) | settings
+
+
+def _is_within(key: str, sections: Iterable[str]) -> bool:
+    return any(f"{key}.".startswith(f"{section}.") for section in sections)
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
