@@ -10,7 +10,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-model: ??? # a folder or a hub name; a list makes an ensemble, and a sweep's folder a sweep
+model: ready-made # or a folder or a hub name; a list makes an ensemble, and a sweep's folder a sweep
 precision: auto # auto, fp32, bf16 or int8
 lasso: false # weight an ensemble's members by LASSO on dev
 save: null # write <job>/model with the tuned thresholds; null does so for an ensemble

@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import Command, save_tiny_model
+from support import Command, save_tiny_model, save_untrained_adapter
 
 from selfqe.cli.main import main
 
@@ -14,6 +14,24 @@ os.environ["OMP_NUM_THREADS"] = "1"
 def private_cache(tmp_path_factory):
     os.environ["SELFQE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["WANDB_DATA_DIR"] = str(tmp_path_factory.mktemp("wandb"))
+    # So that no test downloads the real model's encoder by accident.
+    os.environ["SELFQE_READY_MADE"] = str(_stand_in(tmp_path_factory))
+
+
+def _stand_in(tmp_path_factory):
+    return tmp_path_factory.getbasetemp() / "made-by-the-fixture-ready_made"
+
+
+@pytest.fixture(autouse=True)
+def real_weights_where_marked(request, monkeypatch):
+    if request.node.get_closest_marker("weights"):
+        monkeypatch.delenv("SELFQE_READY_MADE")
+
+
+@pytest.fixture(scope="session")
+def ready_made(tiny_bert, tmp_path_factory):
+    """The folder of a tiny model that stands for the ready-made one, in subprocesses too."""
+    return save_untrained_adapter(_stand_in(tmp_path_factory), tiny_bert, hidden_size=8)
 
 
 @pytest.fixture(scope="session")

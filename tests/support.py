@@ -83,6 +83,30 @@ def save_tiny_model(folder, family, positions=96, head=True, **options):
     return folder
 
 
+def save_untrained_adapter(folder, base, seed=0, **sizes):
+    """An estimator like the ready-made one, with random numbers for its adapter and heads."""
+    import torch
+
+    from selfqe.models.estimator import Estimator
+    from selfqe.models.heads import TAG_HEADS, HeadsConfig
+    from selfqe.scoring.card import write_description
+    from selfqe.scoring.manifest import Manifest
+
+    torch.manual_seed(seed)
+    heads = HeadsConfig(["sentence", *TAG_HEADS], "score", **sizes)
+    model = Estimator.on_encoder(base, heads)
+    model.add_adapter()
+    for name, weight in model.named_parameters():
+        if "lora_B" in name or "sentence.output" in name:
+            torch.nn.init.normal_(weight, std=0.02)
+    model.heads.start_at(dict.fromkeys(TAG_HEADS, 0.5))
+    model.heads.labels.fit(torch.tensor([[0.4], [0.6]]))
+    model.save(folder)
+    thresholds = {"one pass": dict.fromkeys([*TAG_HEADS, "segment"], 0.5)}
+    write_description(folder, Manifest("estimator", estimator=heads, thresholds=thresholds))
+    return folder
+
+
 def _tiny_tokenizer(family):
     """Byte-level BPE, SentencePiece or WordPiece, as the family has."""
     import transformers

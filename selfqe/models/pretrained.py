@@ -21,8 +21,15 @@ _OLDER_WEIGHTS = "pytorch_model*.bin"  # transformers reads only the tensors of 
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 MEMBERS = "members"  # an ensemble's subfolder, with a model in each of 0, 1, ...
 ADAPTER, ADAPTER_WEIGHTS = "adapter.json", "adapter.safetensors"
+READY_MADE = "ready-made"  # the name of the model that comes with the package
 
 Name = str | os.PathLike[str]
+
+
+def ready_made_folder() -> Path:
+    """Nothing may write into it: it is a part of the installed package."""
+    shipped = Path(__file__).parents[1] / "ready_made"
+    return Path(os.environ.get("SELFQE_READY_MADE") or shipped).expanduser()
 
 
 def locate(name: Name) -> Path:
@@ -33,6 +40,8 @@ def locate(name: Name) -> Path:
     for folder in (path, path / "model"):  # a job's folder stands for its model
         if any((folder / description).is_file() for description in _DESCRIPTIONS):
             return folder
+    if name == READY_MADE:  # as with a hub name, a user's own model of that name comes first
+        return locate(ready_made_folder())
     problem = "has no selfqe.json or config.json" if path.is_dir() else "is not a folder"
     raise ModelError(f"no model at {name}: it {problem}")
 
@@ -47,7 +56,7 @@ class Base(NamedTuple):
     @classmethod
     def of(cls, name: Name) -> "Base":
         folder = locate(name)
-        if not Path(name).expanduser().exists():
+        if not Path(name).expanduser().exists() and _is_hub_name(name):
             return cls(str(name), revision=folder.name)  # the cache names folders by their commit
         return cls(str(folder.resolve()), fingerprint=weights_fingerprint([folder]))
 

@@ -16,7 +16,7 @@ from selfqe.models.encoder import PackedModel, load_pair_encoder
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import SentenceHeadFactory
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import MEMBERS, Base, Name, loading, locate
+from selfqe.models.pretrained import MEMBERS, Base, Name, loading, locate, ready_made_folder
 from selfqe.scoring.alignment import AlignmentScorer
 from selfqe.scoring.blend import Blend, BlendScorer
 from selfqe.scoring.estimator import EstimatorScorer
@@ -29,7 +29,7 @@ from selfqe.scoring.settings import PRESETS, Scoring, ScoringChoice
 
 
 def load(
-    model: Name | Sequence[Name],
+    model: Name | Sequence[Name] | None = None,
     *,
     scoring: str | None = None,
     passes: int | None = None,
@@ -41,7 +41,7 @@ def load(
     seed: int = 0,
     sentence_head: SentenceHeadFactory | None = None,
 ) -> Model:
-    """Open a model folder or hub name. Several make an ensemble.
+    """Open a model folder or hub name. Several make an ensemble, and none is the ready-made model.
 
     A masked LM scores as it was saved, unless given a preset (`scoring`), a random plan (`passes`
     and `masked`) or a `plan` of the user's own. An estimator that was trained with a sentence head
@@ -53,6 +53,16 @@ def load(
     return Loader(choice, precision, pick_device(device), seed, sentence_head).load(model)
 
 
+def folders_of(model: Name | Sequence[Name] | None) -> list[Path]:
+    """An empty list is refused, since it is more likely a slip than a wish for the default."""
+    if model is None:
+        model = ready_made_folder()
+    names = [model] if isinstance(model, str | PathLike) else list(model)
+    if not names:
+        raise ModelError("no model was named")
+    return [locate(name) for name in names]
+
+
 @dataclass(frozen=True)
 class Loader:
     choice: ScoringChoice
@@ -61,11 +71,8 @@ class Loader:
     seed: int
     sentence_head: SentenceHeadFactory | None = None
 
-    def load(self, model: Name | Sequence[Name]) -> Model:
-        names = [model] if isinstance(model, str | PathLike) else list(model)
-        if not names:
-            raise ModelError("no model was named")
-        folders = [locate(name) for name in names]
+    def load(self, model: Name | Sequence[Name] | None) -> Model:
+        folders = folders_of(model)
         if len(folders) == 1:
             manifest = Manifest.read(folders[0])
             return Model(self._open(folders[0], manifest, [self.choice]), manifest, folders)

@@ -45,7 +45,7 @@ def test_training_refuses(selfqe, quick, overrides, message):
 
 @pytest.mark.parametrize(
     ("overrides", "message"),
-    [("seed=1", "model must be set"), ("model=./nowhere", "nowhere"), ("model=[]", "name a model")],
+    [("model=./nowhere", "nowhere"), ("model=[]", "name a model")],
 )
 def test_evaluation_refuses(selfqe, overrides, message):
     assert message in selfqe("evaluate", overrides).refusal()
