@@ -42,6 +42,30 @@ class Identity(NamedTuple):
     language: str
 
 
+class Plural(NamedTuple):
+    """A segment's place among the forms of a gettext plural."""
+
+    form: int  # the n of `msgstr[n]`
+    msgid: str
+    msgid_plural: str
+    translations: Mapping[int, str]  # of every form that the message has, even an empty one
+    rule: str  # the Plural-Forms header, such as "nplurals=2; plural=n != 1;", or empty
+
+
+class Details(NamedTuple):
+    """What a file says about a segment, for a reviewer and for the exact checks."""
+
+    context: str = ""  # where it is used: a PO context, a resource's name or a context column
+    notes: tuple[str, ...] = ()
+    max_length: int | None = None  # of the translation, in characters
+    flags: tuple[str, ...] = ()  # of a PO message, such as "c-format"
+    plural: Plural | None = None
+    confirmed: bool = True  # False where the file marks it as fuzzy or as a draft
+
+
+NO_DETAILS = Details()
+
+
 @dataclass(frozen=True, slots=True)
 class Segment:
     """A source and its translation, exactly as the user gave them."""
@@ -65,6 +89,7 @@ class Segment:
     context: str = field(default="", compare=False, repr=False)
     # Blank rows right above it, for which a file that goes by lines may have blank lines.
     blanks_above: int = field(default=0, compare=False, repr=False)
+    details: Details = field(default=NO_DETAILS, compare=False, repr=False)
 
     @property
     def identity(self) -> Identity:

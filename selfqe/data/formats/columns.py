@@ -6,10 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
+from selfqe.data.formats.entries import (
+    ReadOptions,
+    as_notes,
+    language_tag,
+    length_limit,
+    same_language,
+)
 from selfqe.data.numbers import as_number
 from selfqe.errors import InputError
-from selfqe.segments import Labels, Segment
+from selfqe.segments import NO_DETAILS, Details, Labels, Segment
 
 USUAL_NAMES = {
     "source": ("source", "src", "original", "source text", "source segment"),
@@ -24,7 +30,13 @@ USUAL_NAMES = {
     "language": ("target language", "target lang", "tgt lang", "language", "lang"),
     "source language": ("source language", "source lang", "src lang"),
     "post-edit": ("post edit", "post edited", "pe"),
+    "limit": (
+        *("max length", "maximum length", "max len", "length limit"),
+        *("max chars", "max characters", "char limit", "character limit"),
+    ),
+    "note": ("note", "notes", "comment", "comments", "description", "developer comment"),
 }
+_MAY_BE_NESTED = ("context", "sheet", "limit")  # in JSON, and are then passed over
 
 Cells = dict[int, Any]  # by place, and only the filled ones, since a row may be nearly empty
 
@@ -51,9 +63,10 @@ class Columns:
             if name and name_key(name) not in taken:
                 self._free[name_key(name.split("(")[0])].append(place)
         self.source, self.translation = self._find_texts()
-        roles = (role for role in USUAL_NAMES if role not in ("source", "translation"))
+        roles = (role for role in USUAL_NAMES if role not in ("source", "translation", "note"))
         found = {role: self._find(role) for role in roles}
         self._others = {role: place for role, place in found.items() if place is not None}
+        self._notes = self._usual("note")
         self.all_texts = self.source, self.translation, self._others.get("post-edit", self.source)
         self._label = self._named(options.label_column) if options.label_column else None
         self._features = {name: self._named(name) for name in options.feature_columns}
@@ -65,7 +78,7 @@ class Columns:
         features = {name: self._number(fields, at, line) for name, at in self._features.items()}
         own = dict.fromkeys(USUAL_NAMES, "")
         for role, place in self._others.items():
-            if role not in ("context", "sheet") or not isinstance(fields.get(place), list | dict):
+            if role not in _MAY_BE_NESTED or not isinstance(fields.get(place), list | dict):
                 own[role] = self._text(fields, place, line)
         key, document = own["id"].strip(), own["document"].strip()
         return Segment(
@@ -84,7 +97,14 @@ class Columns:
             key=key,
             context=own["context"].strip(),
             blanks_above=blanks,
+            details=self._details(fields, own),
         )
+
+    def _details(self, fields: Cells, own: dict[str, str]) -> Details:
+        if not (self._notes or own["context"] or own["limit"]):
+            return NO_DETAILS
+        notes = (note for place in self._notes if isinstance(note := fields.get(place), str))
+        return Details(own["context"].strip(), as_notes(notes), length_limit(own["limit"]))
 
     def _find_text(self, role: str, name: str | None, language: str | None) -> list[int]:
         places = self._called(name) if name else self._usual(role)

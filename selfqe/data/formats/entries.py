@@ -1,10 +1,15 @@
 """What every reader takes and gives."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from selfqe.segments import Segment
+
+OUR_NAME = "selfqe"  # marks the notes and comments that hold our results
+_LIMIT = re.compile(r"\s*[1-9][0-9]{0,8}\s*")
 
 
 @dataclass(frozen=True)
@@ -49,13 +54,29 @@ def same_language(one: str, other: str) -> bool:
     return one == other or one.startswith(f"{other}-") or other.startswith(f"{one}-")
 
 
+def as_notes(texts: Iterable[str]) -> tuple[str, ...]:
+    """Each once, without the empty ones."""
+    return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
+
+
+def length_limit(text: str | None) -> int | None:
+    """Files say that there is no limit with 0, -1, a word or nothing."""
+    return int(text) if text and _LIMIT.fullmatch(text) else None
+
+
 def unit_entry(
-    segment: Segment, line: int, options: ReadOptions, draft: str | None, locked: bool = False
+    segment: Segment,
+    line: int,
+    options: ReadOptions,
+    locked: bool = False,
+    draft: str = "unconfirmed",
 ) -> Entry:
-    """For a unit of a localisation file. `draft` is its status, if nobody has confirmed it."""
+    """For a unit of a localisation file. `draft` is the format's word for an unconfirmed one."""
     wanted = language_tag(options.target_language)
     if wanted and segment.language and not same_language(segment.language, wanted):
         return Entry(segment, line, "other language", "other language")
     if not segment.translation.strip():
         return Entry(segment, line, "untranslated", "untranslated")
-    return Entry(segment, line, draft, "locked" if locked else None)
+    return Entry(
+        segment, line, None if segment.details.confirmed else draft, "locked" if locked else None
+    )

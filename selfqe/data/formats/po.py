@@ -1,84 +1,179 @@
 """gettext PO catalogues, in the whole grammar that `msgfmt` accepts."""
 
+import codecs
 import gettext
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, unit_entry
+from selfqe.data.formats.entries import (
+    OUR_NAME,
+    Entry,
+    ReadOptions,
+    as_notes,
+    language_tag,
+    length_limit,
+    unit_entry,
+)
 from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
-from selfqe.segments import Segment
+from selfqe.segments import Details, Plural, Segment
 
+OUR_COMMENT = f"# {OUR_NAME}: "
+FLAGS = re.compile(r"(?:#~\s*)?#[,!](.*)")
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*) | "(?P<string>(?:[^"\\\n]++|\\.)*+)"
     | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*+\[\s*+\d{1,9}\s*+\])?|domain) | \S""",
     re.VERBOSE,
 )
 _CHARSET = re.compile(rb"(?m)^(?![ \t]*#).*?charset=(?!CHARSET)([\w.:-]+)")
-_FUZZY = re.compile(r"(?:#~\s*)?#[,!](?:.*[\s,])?fuzzy(?![^\s,])")
 _OBSOLETE = re.compile(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b')
 _LAST_KEYWORDS = "msgstr", "domain"
 _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
-_Texts = dict[str, str]  # by keyword, in order; an obsolete message has none
+Span = tuple[int, int]
+
+
+@dataclass
+class Message:
+    """An obsolete one has no keywords."""
+
+    line: int
+    start: int  # of its first keyword
+    comments: list[re.Match[str]]  # above it
+    strings: dict[str, list[re.Match[str]]] = field(default_factory=dict)  # by keyword, in order
+    texts: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        lines = (found[1] for each in self.comments if (found := FLAGS.match(each[0])))
+        return tuple(flag for line in lines for flag in line.replace(",", " ").split())
+
+    @property
+    def forms(self) -> list[str]:
+        """Its `msgstr` keywords."""
+        return [keyword for keyword in self.texts if keyword.startswith("msgstr")]
+
+    @property
+    def is_header(self) -> bool:
+        return self.texts.get("msgid") == "" and "msgctxt" not in self.texts
+
+
+class Catalogue:
+    """A parsed file, for reading its segments and for writing into it."""
+
+    def __init__(self, raw: bytes, path: Path, encoding: str | None) -> None:
+        self.raw = raw
+        body = raw.removeprefix(codecs.BOM_UTF8)
+        stated = _CHARSET.search(body)
+        self.charset = stated[1].decode() if stated else encoding or "utf-8"
+        try:
+            self.text = body.decode(self.charset, "surrogateescape")  # a comment may hold any bytes
+        except (LookupError, UnicodeError):
+            raise InputError(f"{path}: cannot be read in the charset {self.charset!r}") from None
+        # A backslash joins two lines. Only old Macs end one with CR alone.
+        joins = re.finditer(r"\\\n", self.text)
+        self._joins = [join.start() - 2 * before for before, join in enumerate(joins)]
+        plain = (
+            self.text.replace("\\\n", "") if "\n" in self.text else self.text.replace("\r", "\n")
+        )
+        messages = _parse(plain, path)
+        for message in messages:
+            message.texts = _texts(message, self.charset, path)
+        header = next((each.texts.get("msgstr", "") for each in messages if each.is_header), "")
+        self.header = dict(re.findall(r"(?m)^([\w-]+): *(.*)", header))
+        self.messages = [x for x in messages if not x.is_header and "domain" not in x.texts]
+
+    def span(self, start: int, end: int) -> Span:
+        """From a message's offsets, which count joined lines as one, to those of `text`."""
+        before, within = bisect_right(self._joins, start), bisect_right(self._joins, end - 1)
+        return start + 2 * before, end + 2 * max(before, within)
+
+
+class Form(NamedTuple):
+    """A segment's origin in a PO file."""
+
+    catalogue: Catalogue
+    message: Message
+    keyword: str  # "msgstr", or "msgstr[1]"
 
 
 def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     """A segment for each message, and for each form of a plural. Ids count the messages."""
-    raw = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
-    stated = _CHARSET.search(raw)
-    charset = stated[1].decode() if stated else options.encoding or "utf-8"
-    try:
-        text = raw.decode(charset, "surrogateescape")  # a comment may hold any bytes
-    except (LookupError, UnicodeError):
-        raise InputError(f"{path}: cannot be read in the charset {charset!r}") from None
-    messages = [(at, fuzzy, _texts(x, charset, path, at)) for at, fuzzy, x in _parse(text, path)]
-    headers = (texts for *_, texts in messages if _is_header(texts))
-    header = dict(re.findall(r"(?m)^([\w-]+): *(.*)", next(headers, {}).get("msgstr", "")))
+    catalogue = Catalogue(read_bytes(path), path, options.encoding)
+    header = catalogue.header
     language = language_tag(header.get("Language") or options.target_language)
     source_language = language_tag(header.get("X-Source-Language") or options.source_language)
-    singular = f"[{_singular_form(header.get('Plural-Forms', ''))}]"
-    entries = (each for each in messages if not _is_header(each[2]) and "domain" not in each[2])
-    for number, (line, fuzzy, texts) in enumerate(entries, 1):
+    rule = header.get("Plural-Forms", "")
+    singular = _singular_form(rule)
+    for number, message in enumerate(catalogue.messages, 1):
+        texts, details = message.texts, _details(message)
         if not texts:
             skipped["obsolete"] += 1
-        forms = {key[6:]: texts[key] for key in texts if key.startswith("msgstr")}  # "" or "[0]"
-        for form, translation in forms.items():
-            is_plural = form and "msgid_plural" in texts and (form != singular or len(forms) == 1)
+        for keyword in message.forms:
+            form, plural = keyword.removeprefix("msgstr"), _plural(message, keyword, rule)
+            is_plural = plural and (plural.form != singular or len(message.forms) == 1)
             key = "|".join(texts[name] for name in ("msgctxt", "msgid") if name in texts) + form
             segment = Segment(
                 texts["msgid_plural" if is_plural else "msgid"],
-                translation,
+                texts[keyword],
                 f"{number}{form}" if form else number,
                 options.pretokenized,
                 language,
+                origin=Form(catalogue, message, keyword),
                 source_language=source_language,
                 key=key,
                 context=key if form or "msgctxt" in texts else "",
+                details=details._replace(plural=plural) if plural else details,
             )
-            yield unit_entry(segment, line, options, "fuzzy" if fuzzy else None)
+            yield unit_entry(segment, message.line, options, draft="fuzzy")
 
 
-def _parse(text: str, path: Path) -> list[tuple[int, bool, dict[str, list[str]]]]:
-    """Each message's line, whether it is fuzzy, and the strings after each of its keywords."""
-    # A backslash joins two lines. Only old Macs end one with CR alone.
-    text = text.replace("\\\n", "") if "\n" in text else text.replace("\r", "\n")
-    messages: list[tuple[int, bool, dict[str, list[str]]]] = []
-    line, done, fuzzy, last = 1, 0, False, ""
+def _details(message: Message) -> Details:
+    """Notes are the comments of translators and programmers. Weblate states limits in a flag."""
+    flags, context = message.flags, message.texts.get("msgctxt", "")
+    comments = (each[0] for each in message.comments if not each[0].startswith(OUR_COMMENT))
+    notes = (text[1:].removeprefix(".") for text in comments if text[1:2] not in ",!:|~")
+    limits = (flag.partition(":")[2] for flag in flags if flag.startswith("max-length:"))
+    return Details(
+        context,
+        as_notes(note.encode(errors="replace").decode() for note in notes),
+        length_limit(next(limits, None)),
+        flags,
+        confirmed="fuzzy" not in flags,
+    )
+
+
+def _plural(message: Message, keyword: str, rule: str) -> Plural | None:
+    texts = message.texts
+    if keyword == "msgstr" or "msgid_plural" not in texts:
+        return None
+    numbers = {each: int(each[len("msgstr[") : -1]) for each in message.forms if "[" in each}
+    translations = {number: texts[each] for each, number in numbers.items()}
+    return Plural(numbers[keyword], texts["msgid"], texts["msgid_plural"], translations, rule)
+
+
+def _parse(text: str, path: Path) -> list[Message]:
+    messages: list[Message] = []
+    comments: list[re.Match[str]] = []
+    line, done, last = 1, 0, ""
     for token in _TOKEN.finditer(text):
         line += text.count("\n", done, done := token.start())
         keyword, comment = "".join((token["keyword"] or "").split()), token["comment"] or ""
-        fuzzy |= bool(_FUZZY.match(comment))
+        if comment:
+            comments.append(token)
         follows_one = not last or (last.startswith(_LAST_KEYWORDS) and "[" not in keyword)
-        if (keyword and follows_one) or _OBSOLETE.match(comment):
-            messages.append((line, fuzzy, {}))
-            fuzzy, last = False, ""
-        if keyword and keyword not in messages[-1][2]:
-            messages[-1][2][last := keyword] = []
+        if (keyword and follows_one) or (comment and _OBSOLETE.match(comment)):
+            messages.append(Message(line, token.start(), comments))
+            comments, last = [], ""
+        if keyword and keyword not in messages[-1].strings:
+            messages[-1].strings[last := keyword] = []
         elif token["string"] is not None and last:
-            messages[-1][2][last].append(token["string"])
+            messages[-1].strings[last].append(token)
         elif token[0] == '"':
             raise InputError.at(path, line, "a string lacks its closing quote")
         elif not comment:
@@ -86,7 +181,8 @@ def _parse(text: str, path: Path) -> list[tuple[int, bool, dict[str, list[str]]]
     return messages
 
 
-def _texts(strings: dict[str, list[str]], charset: str, path: Path, line: int) -> _Texts:
+def _texts(message: Message, charset: str, path: Path) -> dict[str, str]:
+    strings, line = message.strings, message.line
     has_ends = {"msgid", "domain"} & {*strings} and [*strings][-1].startswith(_LAST_KEYWORDS)
     if strings and not (has_ends and all(strings.values())):
         raise InputError.at(path, line, "not valid PO syntax: a part of the message is missing")
@@ -96,13 +192,13 @@ def _texts(strings: dict[str, list[str]], charset: str, path: Path, line: int) -
         raise InputError.at(path, line, f"not {charset} text; save it as its header says") from None
 
 
-def _unescaped(pieces: list[str], charset: str) -> str:
+def _unescaped(pieces: list[re.Match[str]], charset: str) -> str:
     """An octal or hexadecimal escape is a byte in the file's charset, maybe half a character."""
     # Escapes are found in the text, since in Shift JIS a backslash's byte can end a character.
     return b"".join(
         _byte(part) if index % 2 else part.encode(charset)
         for piece in pieces
-        for index, part in enumerate(_ESCAPE.split(piece))
+        for index, part in enumerate(_ESCAPE.split(piece["string"]))
     ).decode(charset)
 
 
@@ -110,10 +206,6 @@ def _byte(escape: str) -> bytes:
     if escape[1] in "x01234567":
         return bytes([(int(escape[2:], 16) if escape[1] == "x" else int(escape[1:], 8)) % 256])
     return escape.encode().decode("unicode_escape").encode()
-
-
-def _is_header(texts: _Texts) -> bool:
-    return texts.get("msgid") == "" and "msgctxt" not in texts
 
 
 def _singular_form(rule: str) -> int:

@@ -46,6 +46,15 @@ def read_segments(
             yield replace(segment, id=f"{name}:{segment.id}", document=name, file=name)
 
 
+def read_entries(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
+    """Every segment of one file, whatever its status."""
+    name = format_of(path, options)
+    needs_columns = options.label_column or options.post_edit_column or options.feature_columns
+    if needs_columns and name not in _WITH_COLUMNS:
+        raise InputError(f"{path}: labels, post-edits and features need a table or JSON Lines")
+    return _READERS[name](path, options, skipped)
+
+
 def format_of(path: Path, options: ReadOptions) -> str:
     """One of `FORMATS`: what the user says, or else what the extension says."""
     name = options.format.lower().lstrip(".") if options.format else _extension(path)
@@ -89,11 +98,7 @@ def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = 
 def _read_file(
     path: Path, options: ReadOptions, training: bool, skipped: Counter[str]
 ) -> Iterator[Segment]:
-    name = format_of(path, options)
-    needs_columns = options.label_column or options.post_edit_column or options.feature_columns
-    if needs_columns and name not in _WITH_COLUMNS:
-        raise InputError(f"{path}: labels, post-edits and features need a table or JSON Lines")
-    for entry in _READERS[name](path, options, skipped):
+    for entry in read_entries(path, options, skipped):
         segment = entry.segment
         if reason := entry.not_for_training if training else entry.not_for_scoring:
             skipped[reason] += 1

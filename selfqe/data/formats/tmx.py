@@ -2,12 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from lxml import etree
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, same_language, unit_entry
+from selfqe.data.formats.entries import (
+    Entry,
+    ReadOptions,
+    as_notes,
+    language_tag,
+    same_language,
+    unit_entry,
+)
 from selfqe.data.formats.inline import (
     NOTHING_FETCHED,
     SDL_CONFIRMED,
@@ -19,7 +26,13 @@ from selfqe.data.formats.inline import (
 )
 from selfqe.data.lines import open_binary
 from selfqe.errors import InputError
-from selfqe.segments import Segment
+from selfqe.segments import Details, Segment
+
+
+class _Variant(NamedTuple):
+    language: str
+    text: str
+    notes: tuple[str, ...]
 
 
 def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
@@ -33,8 +46,8 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
             if source_language is None:
                 problem = "the memory does not say which language is the source; name it"
                 raise InputError.at(path, unit.sourceline, problem)
-            texts, unconfirmed = _read_unit(unit, path)
-            languages.update(language for language, _ in texts)
+            texts, details = _read_unit(unit, path)
+            languages.update(language for language, *_ in texts)
             source = _take_source(texts, source_language)
             targets = [pair for pair in texts if not wanted or same_language(pair[0], wanted)]
             if source is None or not targets:
@@ -42,10 +55,18 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
                 continue
             paired = True
             key = unit.get("tuid", "")
-            make = partial(Segment, source, key=key, source_language=source_language)
-            for language, text in targets:
-                segment = make(text, key or number, options.pretokenized, language)
-                yield unit_entry(segment, unit.sourceline, options, unconfirmed)
+            for language, text, notes in targets:
+                segment = Segment(
+                    source.text,
+                    text,
+                    key or number,
+                    options.pretokenized,
+                    language,
+                    source_language=source_language,
+                    key=key,
+                    details=details._replace(notes=as_notes(details.notes + source.notes + notes)),
+                )
+                yield unit_entry(segment, unit.sourceline, options)
     if languages and not paired:
         raise InputError(
             f"{path}: no unit has both {source_language} and {wanted or 'another language'};"
@@ -72,21 +93,25 @@ def _units(path: Path) -> Iterator[tuple[Element, str | None]]:
         raise InputError(f"{path}: not TMX; its root element is <{local_name(events.root)}>")
 
 
-def _read_unit(unit: Element, path: Path) -> tuple[list[tuple[str, str]], str | None]:
-    """Each language with its text, and why the unit is not for training."""
-    texts, unconfirmed = [], None
+def _read_unit(unit: Element, path: Path) -> tuple[list[_Variant], Details]:
+    texts, confirmed = [], True
     for child in unit:
         if local_name(child) == "tuv":
             language = language_tag(child.get(XML_LANG) or child.get("lang"))  # `lang` in TMX 1.1
             if language is None:
                 raise InputError.at(path, child.sourceline, "a <tuv> without xml:lang")
-            texts.append((language, inline_text(next(child.iterchildren("{*}seg"), None), path)))
+            text = inline_text(next(child.iterchildren("{*}seg"), None), path)
+            texts.append(_Variant(language, text, _notes(child)))
         elif child.get("type") == "x-ConfirmationLevel":
-            unconfirmed = None if (child.text or "").strip() in SDL_CONFIRMED else "unconfirmed"
-    return texts, unconfirmed
+            confirmed = (child.text or "").strip() in SDL_CONFIRMED
+    return texts, Details(notes=_notes(unit), confirmed=confirmed)
 
 
-def _take_source(texts: list[tuple[str, str]], language: str) -> str | None:
+def _notes(element: Element) -> tuple[str, ...]:
+    return tuple(note.text or "" for note in element.iterchildren("{*}note"))
+
+
+def _take_source(texts: list[_Variant], language: str) -> _Variant | None:
     """Remove the source from `texts`. An exact tag goes before a regional variant."""
-    places = [place for place, (tag, _) in enumerate(texts) if same_language(tag, language)]
-    return texts.pop(min(places, key=lambda at: texts[at][0] != language))[1] if places else None
+    places = [place for place, (tag, *_) in enumerate(texts) if same_language(tag, language)]
+    return texts.pop(min(places, key=lambda at: texts[at][0] != language)) if places else None

@@ -5,12 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from lxml import etree
 
-from selfqe.data.formats.entries import Entry, ReadOptions, language_tag, unit_entry
+from selfqe.data.formats.entries import (
+    OUR_NAME,
+    Entry,
+    ReadOptions,
+    as_notes,
+    language_tag,
+    length_limit,
+    unit_entry,
+)
 from selfqe.data.formats.inline import (
     NOTHING_FETCHED,
     SDL_CONFIRMED,
@@ -23,11 +32,13 @@ from selfqe.data.formats.inline import (
 )
 from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
-from selfqe.segments import Segment
+from selfqe.segments import Details, Segment
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
 _PHRASE = "{http://www.memsource.com/mxlf/2.0}"
+_SIZES = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}"
+_UNITS_AND_GROUPS = ("trans-unit", "unit", "group")
 _CONFIRMED_STATES = ("translated", "reviewed", "final", "signed-off")
 _SUGGESTIONS = ("fuzzy-match", "leveraged-mt", "mt-suggestion", "tm-suggestion")
 _NOT_STARTED = ("new", "needs-translation", "initial")
@@ -212,13 +223,53 @@ def _entry(part: UnitPart, texts: list[str], place: Place, options: ReadOptions)
         section=file.get("original") or file.get("id", ""),
         key=key,
         context=key,
+        details=_details(part),
     )
     if _inherited(unit, "translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
         return Entry(segment, unit.sourceline, "untranslatable", "untranslatable")
     if part.state in _NOT_STARTED and source == target:  # extraction tools fill in a copy
         segment = replace(segment, translation="")
-    draft = None if part.confirmed else "unconfirmed"
-    return unit_entry(segment, unit.sourceline, options, draft, part.locked)
+    return unit_entry(segment, unit.sourceline, options, part.locked)
+
+
+def is_our_note(element: Element) -> bool:
+    return local_name(element) == "note" and OUR_NAME in map(element.get, ("from", "category"))
+
+
+def _details(part: UnitPart) -> Details:
+    """The notes of the groups around a unit are about the unit too."""
+    unit = part.unit
+    own = [
+        child for holder in (unit, *unit.iterancestors("{*}group")) for child in _described(holder)
+    ]
+    notes = (x for each in own for x in each.iter("{*}note") if not is_our_note(x))
+    contexts = [each.text or "" for group in own for each in group.iter("{*}context")]
+    return Details(
+        ", ".join(as_notes([unit.get("resname") or unit.get("name", ""), *contexts])),
+        as_notes("".join(note.itertext()) for note in notes),
+        _max_length(unit),
+        confirmed=part.confirmed,
+    )
+
+
+def _described(holder: Element) -> Iterator[Element]:
+    """The children that hold notes and contexts. A group's come before its many units."""
+    for child in holder:
+        if (name := local_name(child)) in _UNITS_AND_GROUPS:
+            return
+        if name in ("note", "notes", "context-group"):
+            yield child
+
+
+def _max_length(unit: Element) -> int | None:
+    """Where it counts characters. Unless XLIFF 1.2 says otherwise, a width is in pixels."""
+    if restriction := unit.get(f"{_SIZES}sizeRestriction"):  # "80", or a range such as "1,80"
+        file = next(unit.iterancestors("{*}file"), unit)
+        head = takewhile(lambda each: local_name(each) not in _UNITS_AND_GROUPS, file)
+        stated = (each.get("generalProfile") for each in head)
+        return length_limit(restriction.split(",")[-1]) if "xliff:codepoints" in stated else None
+    width = _inherited(unit, "maxwidth")
+    return length_limit(width) if width and _inherited(unit, "size-unit") == "char" else None
 
 
 def _inherited(element: Element, *names: str) -> str | None:
