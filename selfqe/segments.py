@@ -119,6 +119,14 @@ class Issue(NamedTuple):
     end: int | None = None
 
 
+class Match(NamedTuple):
+    """The unit of a translation memory whose source is closest to a segment's."""
+
+    source: str
+    translation: str
+    similarity: float  # 0..1, where 1 is an exact match
+
+
 @dataclass(slots=True)
 class Assessment:
     """A model's verdict on one segment. Every score lies in 0..1, and higher is better."""
@@ -132,6 +140,7 @@ class Assessment:
     spans: list[Span] = field(default_factory=list)
     issues: list[Issue] = field(default_factory=list)
     document_mqm: float | None = None  # 0..100, once all of its document has been assessed
+    match: Match | None = None
 
     @property
     def id(self) -> int | str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from selfqe.data.formats.columns import Columns
+from selfqe.data.formats.decisions import decision_entry, is_decision
 from selfqe.data.formats.entries import Entry, ReadOptions
 from selfqe.data.lines import read_lines
 from selfqe.errors import InputError
@@ -22,6 +23,9 @@ def read_jsonl(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
         if text.strip():
             number += 1
             record = _parse(text, path, line)
+            if is_decision(record):
+                yield decision_entry(record, options, path, line)
+                continue
             fields, blanks = dict(enumerate(record.values())), line - previous - 1
             yield Entry(columns_of(tuple(record)).segment(fields, number, line, None, blanks), line)
             previous = line

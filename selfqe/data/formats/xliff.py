@@ -247,7 +247,7 @@ def _details(part: UnitPart) -> Details:
     return Details(
         ", ".join(as_notes([unit.get("resname") or unit.get("name", ""), *contexts])),
         as_notes("".join(note.itertext()) for note in notes),
-        _max_length(unit),
+        None if part.name else _max_length(unit),  # it is for all of the unit's segments together
         confirmed=part.confirmed,
     )
 

@@ -32,6 +32,14 @@ _ISSUE_TYPES = {
     "number": "numbers",
     "untranslated": "untranslated",
     "glossary": "terminology",
+    "plural": "omission",
+    "accelerator": "markup",
+    "punctuation": "typographical",
+    "spaces": "whitespace",
+    "url": "pattern-problem",
+    "length": "length",
+    "inconsistent": "inconsistency",
+    "memory": "inconsistency",
 }
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
