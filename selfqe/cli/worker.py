@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from selfqe.data.jsonl_output import Rendered, json_line
+from selfqe.data.jsonl_output import rendered
 from selfqe.encoding.pieces import Pair, PairEncoder
 from selfqe.encoding.readable import Readability
 from selfqe.review.checks import Checks
@@ -82,7 +82,7 @@ def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
         if _setup.checks:
             _setup.checks(result)
         if _setup.only_json and segment.document is None:  # a document's score comes later
-            result = Rendered(segment, result.score, issues=result.issues, line=json_line(result))
+            result = rendered(result)
         results.append(packed(result))
     return results
 

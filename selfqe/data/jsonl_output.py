@@ -16,15 +16,29 @@ _encode = msgspec.json.Encoder().encode
 
 @dataclass(slots=True)
 class Rendered(Assessment):
-    """One whose line was written in another process. Only its score and issues come along."""
+    """One whose line was written in another process. Its words do not come along."""
 
-    line: str = ""
+    line: str = ""  # without the issues and the match, which may yet change
+
+
+def rendered(each: Assessment) -> Rendered:
+    line = _encoded(_model_fields(each))
+    return Rendered(each.segment, each.score, issues=each.issues, match=each.match, line=line)
 
 
 def json_line(assessment: Assessment) -> str:
     """`id`, `score` and `words` are always there, and the rest where there is any."""
-    if isinstance(assessment, Rendered):
-        return assessment.line
+    found: dict[str, Any] = {}
+    if assessment.issues:
+        found["issues"] = [issue._asdict() for issue in assessment.issues]
+    if assessment.match:
+        found["match"] = assessment.match._asdict()
+    if not isinstance(assessment, Rendered):
+        return _encoded(_model_fields(assessment) | found)
+    return f"{assessment.line[:-1]},{_encoded(found)[1:]}" if found else assessment.line
+
+
+def _model_fields(assessment: Assessment) -> dict[str, Any]:
     segment = assessment.segment
     fields: dict[str, Any] = {"id": segment.id, "score": assessment.score, **assessment.predictions}
     if segment.language is not None:
@@ -40,8 +54,10 @@ def json_line(assessment: Assessment) -> str:
         fields["source_words"] = assessment.source_words
     if assessment.spans:
         fields["spans"] = [span._asdict() for span in assessment.spans]
-    if assessment.issues:
-        fields["issues"] = [issue._asdict() for issue in assessment.issues]
+    return fields
+
+
+def _encoded(fields: dict[str, Any]) -> str:
     try:
         raw = _encode(fields)
     except UnicodeEncodeError:  # a file name that is not UTF-8 gives an id with lone surrogates

@@ -41,13 +41,14 @@ def spooled(assessments: Iterable[Assessment]) -> Iterator[Callable[[], Iterator
 def packed(each: Assessment) -> tuple[Any, ...]:
     """All but the segment, in a form that is several times quicker to pickle."""
     if isinstance(each, Rendered):
-        return each.line, each.score, each.issues
+        return each.line, each.score, each.issues, each.match
     words = [list(map(astuple, x)) for x in (each.words, each.gaps, each.source_words)]
-    return words, each.score, each.predictions, each.spans, each.issues, each.document_mqm
+    rest = each.predictions, each.spans, each.issues, each.document_mqm, each.match
+    return words, each.score, *rest
 
 
 def unpacked(segment: Segment, parts: tuple[Any, ...]) -> Assessment:
     if isinstance(parts[0], str):
-        return Rendered(segment, parts[1], issues=parts[2], line=parts[0])
+        return Rendered(segment, parts[1], issues=parts[2], match=parts[3], line=parts[0])
     words, gaps, source_words = (list(starmap(Word, each)) for each in parts[0])
     return Assessment(segment, parts[1], words, gaps, source_words, *parts[2:])
