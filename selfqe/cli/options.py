@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from selfqe.errors import printable
+from selfqe.errors import ConfigError, printable
 
 if TYPE_CHECKING:
     from selfqe.scoring.model import Model
@@ -37,9 +37,9 @@ def add_job_flags(parser: Parser, overrides: str) -> None:
 def add_model_flags(parser: Parser) -> None:
     parser.add_argument(
         "models",
-        nargs="+",
+        nargs="*",
         metavar="MODEL",
-        help="a folder or a hub name; several make an ensemble",
+        help="a folder or a hub name; several make an ensemble; default: the ready-made model",
     )
     group = parser.add_argument_group("scoring")
     group.add_argument(
@@ -80,16 +80,26 @@ def add_input_flags(parser: Parser) -> None:
     group.add_argument("--documents", type=Path, metavar="FILE", help="a document id on each line")
     for column in ("source", "translation", "id", "document"):
         group.add_argument(f"--{column}-column", metavar="NAME", help="if its name is unusual")
-    for side in ("source", "target"):
-        group.add_argument(f"--{side}-language", metavar="CODE", help="such as de or pt-BR")
+    add_language_flags(group)
     group = parser.add_argument_group("glass-box features (by default, the input's own columns)")
     group.add_argument("--log-probs", type=Path, metavar="FILE", help="gives tp and sent_std")
     group.add_argument("--translator", metavar="MODEL", help="compute them with this MT model")
     group.add_argument("--translator-prefix", default="", metavar="TEXT", help="its prompt, if any")
 
 
+def add_language_flags(group: argparse._ArgumentGroup) -> None:
+    for side in ("source", "target"):
+        group.add_argument(f"--{side}-language", metavar="CODE", help="such as de or pt-BR")
+
+
 def load_model(flags: argparse.Namespace) -> "Model":
+    for name in flags.models:  # a stray argument lands here, as from `-i *.xlf`
+        if Path(name).is_file():
+            raise ConfigError(
+                f"{name} is a file, and a model is a folder or a hub name; a file needs a flag "
+                "before it, and -i takes one file or one folder (see --help)"
+            )
     from selfqe.scoring.loading import load
 
     names = ("scoring", "passes", "masked", "mc_dropout", "precision", "device", "seed")
-    return load(flags.models, **{name: getattr(flags, name) for name in names})
+    return load(flags.models or None, **{name: getattr(flags, name) for name in names})

@@ -20,8 +20,10 @@ from selfqe.errors import ModelError
 from selfqe.process import fewer_collections
 from selfqe.progress import progress
 from selfqe.review.checks import Checks
+from selfqe.review.engines import Engines
 from selfqe.review.glossaries import Glossaries
 from selfqe.review.picking import best_candidates, pick_share
+from selfqe.review.summary import Summary, needs_review
 from selfqe.segments import Assessment
 
 log = logging.getLogger(__name__)
@@ -37,7 +39,9 @@ def run(arguments: Sequence[str]) -> None:
     glossaries = Glossaries(flags.glossary, source.options) if flags.glossary else None
     model = load_model(flags)
     outputs, counts = Outputs(flags, model, source, guard), _Counts(flags.fail_below or 0)
-    if flags.to_review and "segment" not in model.thresholds:
+    cut_off = model.thresholds.get("segment")
+    summary, engines = Summary(str(flags.input or flags.translations), cut_off), Engines()
+    if flags.to_review and cut_off is None:
         raise ModelError(
             "--to-review needs a cut-off, which `selfqe calibrate` saves with the model"
         )
@@ -55,12 +59,14 @@ def run(arguments: Sequence[str]) -> None:
         assessing(model, segments, checks, flags.workers, outputs.only_json) as assessed,
     ):
         bar = progress(assessed, "Scoring", total=total)
-        results: Iterable[Assessment] = bar
+        results: Iterable[Assessment] = engines.watching(bar)
         if flags.best_candidate:  # the others count neither for their document nor for the build
             results = best_candidates(results)
-        results = outputs.with_document_scores(counts.of_scored(results))
-        kept = countable(_kept(results, flags, model.thresholds))
+        results = outputs.with_document_scores(counts.of_scored(summary.watching(results)))
+        kept = countable(_kept(results, flags, cut_off))
         outputs.write(kept, bar)
+    if counts.scored:
+        _summarise(summary, engines, cut_off)
     _report(counts, kept.items_seen, source, flags)
     if glossaries:
         glossaries.report()
@@ -130,16 +136,14 @@ def _filters(flags: argparse.Namespace) -> bool:
 
 
 def _kept(
-    results: Iterable[Assessment], flags: argparse.Namespace, thresholds: dict[str, float]
+    results: Iterable[Assessment], flags: argparse.Namespace, cut_off: float | None
 ) -> Iterable[Assessment]:
     if flags.best is not None:
         results = pick_share(results, flags.best, best=True)
     if flags.worst is not None:
         results = pick_share(results, flags.worst, best=False)
     if flags.to_review:
-        results = (
-            each for each in results if each.issues or each.score_or_zero <= thresholds["segment"]
-        )
+        results = (each for each in results if needs_review(each, cut_off))
     if (flags.min_score, flags.max_score) == (0, 1):
         return results
     return (each for each in results if flags.min_score <= each.score_or_zero <= flags.max_score)
@@ -166,6 +170,17 @@ class _Counts:
             else:
                 self.untranslated += "untranslated" in checks
             yield each
+
+
+def _summarise(summary: Summary, engines: Engines, cut_off: float | None) -> None:
+    sys.stdout.flush()  # so that the results come first where both streams go to one place
+    log.info("%s", summary.table())
+    if cut_off is None:
+        log.info("To review: what fails a check. `selfqe calibrate` adds a cut-off for scores.")
+    else:
+        log.info("To review: what fails a check, or scores %.3f or less.", cut_off)
+    if comparison := engines.table():
+        log.info("\nThe engines, on the sources that they share:\n%s", comparison)
 
 
 def _report(counts: _Counts, kept: int, source: Input, flags: argparse.Namespace) -> None:

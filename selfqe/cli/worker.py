@@ -8,7 +8,7 @@ import pickle
 import signal
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from multiprocessing import parent_process
 from operator import attrgetter
 from pathlib import Path
@@ -25,7 +25,8 @@ from selfqe.scoring.assessing import Assessor
 from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Segment
 
-_FIELDS = ("source", "translation", "id", "pretokenized", "language", "document", "source_language")
+# An origin may hold its whole file, and only a scorer or a trainer reads the others.
+_FIELDS = [x.name for x in fields(Segment) if x.name not in ("origin", "labels", "features")]
 
 
 @dataclass

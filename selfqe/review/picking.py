@@ -39,7 +39,7 @@ def pick_share(
 def best_candidates(assessments: Iterable[Assessment]) -> Iterator[Assessment]:
     """Of the translations of one string, the one with the fewest issues, then the best score."""
     with spooled(assessments) as replay:
-        languages = _unstated_languages(each.segment for each in replay())
+        languages = unstated_languages(each.segment for each in replay())
         best: dict[Identity, tuple[_Merit, int]] = {}
         for place, each in enumerate(replay()):
             own = each.segment.identity
@@ -56,7 +56,7 @@ def best_candidates(assessments: Iterable[Assessment]) -> Iterator[Assessment]:
         yield from (each for place, each in enumerate(replay()) if place in kept)
 
 
-def _unstated_languages(segments: Iterable[Segment]) -> dict[tuple[str, str], str]:
+def unstated_languages(segments: Iterable[Segment]) -> dict[tuple[str, str], str]:
     """For each file and section that states no language, a label that those in one language share.
 
     They are taken to be in one language only if they translate the same sources with many of the

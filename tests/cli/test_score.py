@@ -59,7 +59,7 @@ def test_awkward_text_keeps_a_line_for_each_line(score):
     done = score("-s", "s", "-t", "t")
     results = done.json_lines()
     assert [each["id"] for each in results] == [1, 2, 3, 4, 5, 6]
-    assert len(done.out.splitlines()) == 6 and not done.err
+    assert len(done.out.splitlines()) == 6
     assert (results[1]["score"], len(results[5]["words"])) == (0, 300)
     for text, result in zip(texts, results, strict=True):
         assert all(text[word["start"] : word["end"]] == word["text"] for word in result["words"])
@@ -134,6 +134,37 @@ def test_a_folder_is_written_back_file_by_file(score):
     assert '"documents":[["help.csv",' in Path("review.html").read_text("utf-8")
 
 
+def test_the_summary_counts_what_a_reviewer_is_given(selfqe, ready_made):
+    done = selfqe("score", *PLAIN, "--to-review")
+    kept = done.json_lines()
+    _, segments, _, *work = done.err.split(str(PLAIN[-1]))[1].split()[:5]
+    words = sum(len(each["words"]) for each in kept)
+    assert kept and [segments, *work] == ["60", str(len(kept)), f"{words:,}"]
+
+
+def test_a_folder_for_each_engine_compares_them_before_any_is_picked(score):
+    sides = (SAMPLE / "dev.src").read_text("utf-8"), (SAMPLE / "dev.mt").read_text("utf-8")
+    pairs = list(zip(*map(str.splitlines, sides), strict=True))
+    for name, length in ("whole", None), ("empty", 0):
+        records = (json.dumps({"src": source, "mt": mt[:length]}) for source, mt in pairs)
+        save(f"in/{name}/a.jsonl", "\n".join(records))
+    done = score("-i", "in", "--target-language=de", "--best-candidate")
+    row = done.err.splitlines()[-1].split()
+    assert row[:4] == ["de", "whole", "empty", "60"] and row[-2:] == ["0.001", "whole"]
+
+
+def test_without_a_model_the_ready_made_one_scores(selfqe, ready_made):
+    assert selfqe("score", *PLAIN).json_lines() == selfqe("score", ready_made, *PLAIN).json_lines()
+    save("a.csv", TABLE), save("b.csv", TABLE)
+    for arguments, problem in {
+        "a.csv": "or -i FILE",
+        "-i a.csv b.csv": "b.csv is a file",
+        "-i a.csv out.html": "no model at out.html",
+        "--inptu a.csv": "unrecognized arguments: --inptu",
+    }.items():
+        assert problem in selfqe("score", *arguments.split()).refusal()
+
+
 def test_segments_are_kept_by_score_or_share(score):
     results = score(*PLAIN).json_lines()
     ranked = sorted(results, key=lambda each: each["score"])
@@ -176,7 +207,7 @@ def test_a_terminal_gets_coloured_text(score, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     done = score(*PLAIN)
-    assert "\x1b[1;4;31m" in done.out and '"score"' not in done.out and not done.err
+    assert "\x1b[1;4;31m" in done.out and '"score"' not in done.out
 
 
 def test_a_glass_box_model_takes_its_features_from_columns_or_log_probs(selfqe, quick):

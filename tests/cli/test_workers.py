@@ -35,7 +35,8 @@ def save_table(documents=False):
 def test_workers_change_no_output(selfqe, masked_lm, estimator, monkeypatch, documents, arguments):
     def run(count):
         done = selfqe("score", masked_lm, estimator, "-ia.tsv", f"--workers={count}", *arguments)
-        return done.status, done.out, [path.read_bytes() for path in sorted(Path().glob("b.*"))]
+        files = [path.read_bytes() for path in sorted(Path().glob("b.*"))]
+        return done.status, done.err, done.out, files
 
     save_table(documents)
     Path("terms.csv").write_text("term,translation\nfile,Akte\n")
@@ -43,7 +44,7 @@ def test_workers_change_no_output(selfqe, masked_lm, estimator, monkeypatch, doc
         masked_lm = "--seed=0"
     expected = run(0)
     monkeypatch.delattr(PairEncoder, "encode_text")  # so that only a worker can tokenise
-    assert run(2) == expected and expected[0] == 0 and any(expected[1:])
+    assert run(2) == expected and expected[0] == 0 and any(expected[2:])
     assert not multiprocessing.active_children()
 
 
