@@ -14,6 +14,7 @@ EXTRAS = {
     "matplotlib": "research",
     "optuna": "research",
     "tensorboard": "research",
+    "aiohttp": "serve",
 }
 
 
