@@ -106,14 +106,20 @@ def _parser() -> Parser:
 
 
 def _check_destination(flags: argparse.Namespace) -> None:
-    from selfqe.models.pretrained import locate
+    from selfqe.models.pretrained import locate, ready_made_folder
     from selfqe.scoring.manifest import MANIFEST
 
-    name, *others = flags.models
     if flags.output:
         if flags.output.exists():
             raise ConfigError(f"{flags.output} exists already, and a model is never overwritten")
-    elif others or not (Path(name).expanduser().is_dir() and (locate(name) / MANIFEST).exists()):
+        return
+    name, *others = flags.models or [None]
+    folder = locate(name) if name and Path(name).expanduser().is_dir() else None
+    if not name or (folder and folder.resolve() == ready_made_folder().resolve()):
+        raise ConfigError(
+            "the ready-made model is part of the installed package; name a new folder with -o DIR"
+        )
+    if others or not (folder and (folder / MANIFEST).exists()):
         raise ConfigError(
             f"{' + '.join(flags.models)} is not one selfqe model folder, so it cannot take the "
             "thresholds; name a new folder with -o DIR"

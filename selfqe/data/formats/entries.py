@@ -28,6 +28,7 @@ class ReadOptions:
     pretokenized: bool = False
     feature_columns: tuple[str, ...] = ()
     encoding: str | None = None  # of a text file that does not state its own
+    keep_untranslated: bool = False  # for the exact checks, which report them
 
 
 class Entry(NamedTuple):
@@ -76,7 +77,8 @@ def unit_entry(
     if wanted and segment.language and not same_language(segment.language, wanted):
         return Entry(segment, line, "other language", "other language")
     if not segment.translation.strip():
-        return Entry(segment, line, "untranslated", "untranslated")
+        is_kept = options.keep_untranslated and not locked
+        return Entry(segment, line, "untranslated", None if is_kept else "untranslated")
     return Entry(
         segment, line, None if segment.details.confirmed else draft, "locked" if locked else None
     )
