@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from selfqe.encoding.accelerators import marks_in, without_marks
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.words import locate_words
 
@@ -30,7 +31,10 @@ class RunningText(NamedTuple):
 def cut(tokenizer: Any, text: str, pretokenized: bool) -> RunningText:
     """Every word gets at least one piece, even if the tokenizer passes over it."""
     words = locate_words(text, pretokenized)
-    plain = (text if pretokenized else blank_markup(text)).translate(_PLAIN)
+    plain = text if pretokenized else blank_markup(text)
+    marks = [] if pretokenized else marks_in(plain)
+    plain = (without_marks(plain) if marks else plain).translate(_PLAIN)
+    word_starts, word_ends = (x - np.searchsorted(marks, x) for x in (words.starts, words.ends))
     encoded = tokenizer(
         plain.encode(errors="replace").decode(),  # a lone surrogate becomes harmless
         add_special_tokens=False,
@@ -40,6 +44,6 @@ def cut(tokenizer: Any, text: str, pretokenized: bool) -> RunningText:
     )
     ids = np.array(encoded["input_ids"] or [tokenizer.unk_token_id], np.int32)
     offsets = np.array(encoded["offset_mapping"] or [(0, 0)])  # [pieces, 2]
-    starts = np.searchsorted(offsets[:, 1], words.starts, "right").clip(max=len(ids) - 1)
-    ends = np.searchsorted(offsets[:, 0], words.ends, "left")
+    starts = np.searchsorted(offsets[:, 1], word_starts, "right").clip(max=len(ids) - 1)
+    ends = np.searchsorted(offsets[:, 0], word_ends, "left")
     return RunningText(ids, starts, np.maximum(ends, starts + 1))

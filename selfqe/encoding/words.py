@@ -1,10 +1,12 @@
 """What a word is. Words never contain whitespace, so text is taken a chunk at a time."""
 
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 import regex
 
+from selfqe.encoding.accelerators import mark_in
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.memo import Memo
 
@@ -40,16 +42,31 @@ def chunks(text: str, pretokenized: bool) -> list[str]:
     return (text if pretokenized else blank_markup(text)).split()
 
 
-words_in_chunk = Memo(lambda chunk: tuple(_WORD.findall(chunk))).__getitem__  # of raw text
+def _words(chunk: str, as_written: bool) -> tuple[str, ...]:
+    """An accelerator mark is no word and splits none. As written, "Ö_ffnen" keeps its mark."""
+    mark = mark_in(chunk)
+    if mark is None:
+        return tuple(_WORD.findall(chunk))
+    found = _WORD.finditer(chunk[:mark] + chunk[mark + 1 :])
+    return tuple(
+        chunk[word.start() : word.end() + 1]
+        if as_written and word.start() < mark < word.end()
+        else word[0]
+        for word in found
+    )
+
+
+words_in_chunk = Memo(partial(_words, as_written=False)).__getitem__  # of raw text, for a model
+_written_words = Memo(partial(_words, as_written=True)).__getitem__
 
 
 def split_words(text: str, pretokenized: bool = False) -> list[str]:
     parts = chunks(text, pretokenized)
-    return parts if pretokenized else list(chain.from_iterable(map(words_in_chunk, parts)))
+    return parts if pretokenized else list(chain.from_iterable(map(_written_words, parts)))
 
 
 def locate_words(text: str, pretokenized: bool = False) -> Located:
-    # Only invisible characters lie between two words, so the next match is the word itself.
+    # Only a mark or invisible characters lie between two words, so the next match is the word.
     find = (text if pretokenized else blank_markup(text)).index
     words, starts, ends, end = split_words(text, pretokenized), [], [], 0
     for word in words:

@@ -15,11 +15,22 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE,
 )
+# Chinese, Japanese and Korean put units between the digits: 1万2000 and 1만 2천 are 12,000.
+_UNITS = {
+    **dict.fromkeys("十십", 10), **dict.fromkeys("百백", 100), **dict.fromkeys("千천", 1000),
+    **dict.fromkeys("万萬만", 10**4), **dict.fromkeys("亿億억", 10**8),
+    **dict.fromkeys("兆조", 10**12),
+}  # fmt: skip
+_UNIT = f"[{''.join(_UNITS)}]"
+_GROUP = r"(?:\d,\d{3}|\d{1,4})(?!\d)"
+_WITH_UNITS = rf"(?:{_GROUP}{_UNIT}{{1,2}}(?:(?<=[만억])[ ](?=\d))?){{1,12}}{_GROUP}{_UNIT}{{0,2}}"
+_ANY_NUMBER = re.compile(rf"(?P<with_units>{_WITH_UNITS}) | {_NUMBER.pattern}", re.VERBOSE)
 _DIGITS = re.compile(r"\d+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(\D)\d{2,3}(?=\1))*\D\d{3}")  # 1,000,000 or 10,00,000
 _DATE = re.compile(r"\d\d?\.\d\d?\.(?:\d\d){1,2}|\d{4}\.\d\d?\.\d\d?")
 _DECADE = re.compile(r"(?<=\b\d{3}0)(?:['’]?s|er)\b")
 _IN_NAME = re.compile(r"(?<=[A-Za-z]{3})\d(?!\d)")
+_BEFORE_NOUN = re.compile(r"[ \xa0-][^\W\d_]|[^\W\x00-\u052f]")
 _AFTERNOON = re.compile(r"(?::\d\d){0,2}\s?p\.?\s?m\b", re.IGNORECASE)
 _POWERS_OF_TEN = {
     12: "trillion|万亿|兆|조",
@@ -57,6 +68,18 @@ _NUMBER_WORDS = {
     50: "fift[yi]", 60: "sixt[yi]", 70: "sevent[yi]", 80: "eight[yi]", 90: "ninet[yi]",
     100: "hundred", 1000: "thousand",
 }  # fmt: skip
+# From 2 to 10 in Hindi, Arabic, Persian, Hebrew and Greek, where a prefix may come before them.
+_IN_OTHER_SCRIPTS = {
+    2: r"(?<!\S)दो|दूसर|اثن|ثاني|\bدوم?\b|שני|שתי|δύο|δεύτερ",
+    3: r"तीन|तीसर|ثلاث|ثالث|\bسه|سوم|שלו?י?ש|τρ[εί]ι?[ςατ]",
+    4: "चार|चौथ|أربع|رابع|چهار|ארבע|רביע|τ[έε]σσ[εά]ρ|τέταρτ",
+    5: "पा[ंँ]च|خمس|خامس|پنج|חמי?ש|πέντε|πέμπτ",
+    6: r"छह|छठ|\bستة?\b|سادس|شش|שש|שיש|έξι|έκτ[οη]",
+    7: r"सात|سبع|سابع|هفت\b|שבי?ע|ε[πφ]τά|έβδομ",
+    8: "आठ|ثمان|ثامن|هشت|שמונ|שמינ|ο[κχ]τώ|όγδο",
+    9: r"नौ|تسع|تاسع|\bنه\b|תשי?ע|εννέα|ένατ",
+    10: r"दस(?!्)|عشر|عاشر|\bده\b|עשי?ר|δέκα",
+}
 _MONTHS = (
     "jan|enero|genn|янв", "f[eé][bv]|фев", r"mar(?:ch|s|[zç]o)?\b|märz|maart|март", "a[pbv]r|апр",
     r"ma[iy]o?\b|maggio|mei\b|ма[йяе]\b", "jui?n|giugno|июн", "jul|juil|luglio|июл",
@@ -86,11 +109,17 @@ def differing_numbers(source: str, translation: str) -> tuple[list[Number], list
     if missing and added:
         return missing, added
     # IPv4 must not become IPv6, but a translated name may lose a digit, as DEC2HEX does.
-    return _outside_names(missing, source), _outside_names(added, translation)
+    # And any language can say "1 file" with an article or the bare singular.
+    return _essential(missing, source), _essential(added, translation)
 
 
-def _outside_names(numbers: list[Number], text: str) -> list[Number]:
-    return [number for number in numbers if not _IN_NAME.match(text, number.start)]
+def _essential(numbers: list[Number], text: str) -> list[Number]:
+    return [
+        number
+        for number in numbers
+        if not _IN_NAME.match(text, number.start)
+        and not (number.text == "1" and _BEFORE_NOUN.match(text, number.end))
+    ]
 
 
 def _lacking(numbers: list[Number], others: list[Number], other_text: str) -> list[Number]:
@@ -128,6 +157,8 @@ def _is_spelled(value: str, text: str) -> bool:
 def _spellings(value: int) -> re.Pattern[str] | None:
     """The number as a word, as the name of a month, or in Chinese characters."""
     patterns = [rf"\b(?:{_NUMBER_WORDS[value]})"] if value in _NUMBER_WORDS else []
+    if value in _IN_OTHER_SCRIPTS:
+        patterns.append(_IN_OTHER_SCRIPTS[value])
     if 1 <= value <= len(_MONTHS):
         patterns.append(rf"\b(?:{_MONTHS[value - 1]})")
     if 1 <= value < 100:
@@ -139,8 +170,10 @@ def _spellings(value: int) -> re.Pattern[str] | None:
 def _numbers(text: str) -> list[Number]:
     """Each different number of a text, where it first occurs."""
     numbers: dict[frozenset[str], Number] = {}
-    for match in _NUMBER.finditer(text):
+    for match in _ANY_NUMBER.finditer(text):
         written = _in_ascii_digits(match[0]).removesuffix(":00").removesuffix("h00")
+        if match["with_units"]:
+            written = str(_sum_of_units(written))
         unsigned = written.lstrip("-−–")
         sign = "" if unsigned == written else "-"
         values = _values(unsigned)
@@ -150,6 +183,21 @@ def _numbers(text: str) -> list[Number]:
         number = Number(match[0], *match.span(), signed, parts)
         numbers.setdefault(number.values, number)
     return list(numbers.values())
+
+
+def _sum_of_units(written: str) -> int:
+    """A unit from 10,000 up multiplies all since the last such unit: 3千5百万 is 3,500 × 10,000."""
+    total = section = digits = 0
+    for part in re.findall(rf"\d+|{_UNIT}", written.replace(",", "")):
+        if part not in _UNITS:
+            digits = int(part)
+        elif _UNITS[part] < 10**4:
+            section, digits = section + digits * _UNITS[part], 0
+        elif section + digits:
+            total, section, digits = total + (section + digits) * _UNITS[part], 0, 0
+        else:  # 万亿
+            total *= _UNITS[part]
+    return total + section + digits
 
 
 def _in_ascii_digits(text: str) -> str:

@@ -1,0 +1,51 @@
+"""The check `accelerator`: a label keeps the one mark that gives it its key."""
+
+import regex
+
+from selfqe.encoding.accelerators import MARKS, marks_in, may_have_mark
+from selfqe.segments import Issue
+
+_LONGEST_LABEL = 120
+_BEFORE, _AFTER = regex.compile(r"(?r)[\p{L}\p{M}]*"), regex.compile(r"[\p{L}\p{M}]*")
+# In a translation any letter can be the key, even a capital after a capital.
+_WORKING = regex.compile(r"(?<![&_~])(?!&\#?[A-Za-z\d]{2,32}+;)[&_~](?=[\p{L}\p{M}\p{N}])")
+
+
+def accelerator_issues(source: str, translation: str) -> list[Issue]:
+    """Of texts whose codes and addresses are blanked."""
+    if len(source) > _LONGEST_LABEL or not (may_have_mark(source) or may_have_mark(translation)):
+        return []
+    issues = []
+    for mark in MARKS:
+        if mark not in source and mark not in translation:
+            continue
+        ours, theirs = _sure_marks(source, mark), _sure_marks(translation, mark)
+        kept = _count(translation, mark) - _count(source, mark)  # names such as R&D cancel out
+        if len(ours) == 1 and kept < 0 and not theirs:
+            reason = f"the accelerator {source[ours[0] : ours[0] + 2]} is missing"
+            issues.append(Issue("accelerator", reason))
+        elif theirs and mark not in source:
+            reason = f"the accelerator {translation[theirs[0] : theirs[0] + 2]} was added"
+            issues.append(Issue("accelerator", reason, theirs[0], theirs[0] + 2))
+        elif len(ours) == 1 and kept > 0:
+            last = [each.start() for each in _WORKING.finditer(translation) if each[0] == mark][-1]
+            reason = f"there is more than one accelerator mark {mark}"
+            issues.append(Issue("accelerator", reason, last, last + 2))
+    return issues
+
+
+def _count(text: str, mark: str) -> int:
+    return _WORKING.findall(text).count(mark)
+
+
+def _sure_marks(text: str, mark: str) -> list[int]:
+    return [at for at in marks_in(text) if text[at] == mark and not _joins_words(text, at)]
+
+
+def _joins_words(text: str, at: int) -> bool:
+    """As in file_name or drag&drop. Inside a word, only a capitalised one surely has a key."""
+    before, after = _BEFORE.match(text, 0, at)[0], _AFTER.match(text, at + 1)[0]
+    if not before or (before[0].isupper() and after.islower()):
+        return False
+    shortest = min(len(before), len(after))
+    return shortest > (1 if text[at] == "_" else 3) or after[:1].isupper()

@@ -1,0 +1,111 @@
+"""Running all checks on a job, with those that look at other segments or at a memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from selfqe.data.formats.entries import ReadOptions, language_tag
+from selfqe.errors import InputError
+from selfqe.review.checks.consistency import Consistency
+from selfqe.review.checks.differences import quoted
+from selfqe.review.checks.segment import Checks
+from selfqe.review.glossaries import Glossaries
+from selfqe.review.matches import Memory, comparable
+from selfqe.review.memories import Memories
+from selfqe.segments import MAX_CHARACTERS, Assessment, Issue, Segment
+
+
+class JobChecks:
+    """Pass the segments through `watching`, call `each` on every result, and pass the results
+    through `across`. Only `each` may run in other processes."""
+
+    def __init__(
+        self,
+        options: ReadOptions,
+        glossary: Path | None = None,
+        memory: Path | None = None,
+        skip: Iterable[str] = (),
+    ) -> None:
+        self.each = Checks(skip=frozenset(skip))
+        if glossary and "glossary" not in self.each.skip:
+            self.each = replace(self.each, glossaries=Glossaries(glossary, options))
+        self._memories = Memories(memory, options) if memory else None
+
+    def watching(self, segments: Iterable[Segment]) -> Iterable[Segment]:
+        for each in filter(None, (self.each.glossaries, self._memories)):
+            segments = each.watching(segments)
+        return segments
+
+    def across(
+        self, results: Iterable[Assessment], cut_off: float | None = None
+    ) -> Iterator[Assessment]:
+        """A segment gets its closest match if it has an issue, or scores at most the cut-off.
+
+        Without a cut-off, any segment with a score is doubtful.
+        """
+        consistency, skip = Consistency(), self.each.skip
+        for result in results:
+            segment = result.segment
+            if "inconsistent" not in skip:
+                result.issues += consistency.issues(segment)
+            if self._memories and (memory := self._memories.for_segment(segment)):
+                if "memory" not in skip:
+                    result.issues += _memory_issues(segment, memory)
+                is_low = result.score is not None and (cut_off is None or result.score <= cut_off)
+                if result.issues or is_low:
+                    result.match = memory.closest(segment.source)
+            yield result
+
+    def run(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
+        """The checks alone, without a model's scores."""
+        return self.across(self.each(Assessment(each, None)) for each in self.watching(segments))
+
+    def report(self) -> None:
+        """After the last segment, say what was left unchecked."""
+        for each in filter(None, (self.each.glossaries, self._memories)):
+            each.report()
+
+
+def _memory_issues(segment: Segment, memory: Memory) -> list[Issue]:
+    # A memory does not say which plural form it holds.
+    known = [] if segment.details.plural else memory.exact(segment.source)
+    if not known or not segment.translation.strip():
+        return []
+    if comparable(segment.translation) in map(comparable, known):
+        return []
+    return [Issue("memory", f"the memory translates this source as {quoted(known[-1])}")]
+
+
+def check(
+    sources: Sequence[str],
+    translations: Sequence[str],
+    *,
+    language: str | None = None,
+    source_language: str | None = None,
+    glossary: str | PathLike[str] | None = None,
+    memory: str | PathLike[str] | None = None,
+    skip: Iterable[str] = (),
+) -> list[list[Issue]]:
+    """The issues of each translation. `skip` names the checks to turn off."""
+    if isinstance(sources, str) or isinstance(translations, str):
+        raise InputError("give a list of sources and a list of translations, not a single text")
+    if len(sources) != len(translations):
+        raise InputError(f"there are {len(sources)} sources and {len(translations)} translations")
+    language, source_language = language_tag(language), language_tag(source_language)
+    segments = []
+    for number, (source, translation) in enumerate(zip(sources, translations, strict=True), 1):
+        if not all(isinstance(x, str) and len(x) <= MAX_CHARACTERS for x in (source, translation)):
+            raise InputError(f"segment {number} is not text of up to {MAX_CHARACTERS:,} characters")
+        segments.append(
+            Segment(source, translation, number, language=language, source_language=source_language)
+        )
+    checks = JobChecks(
+        ReadOptions(source_language=source_language, target_language=language),
+        Path(glossary) if glossary else None,
+        Path(memory) if memory else None,
+        [skip] if isinstance(skip, str) else skip,
+    )
+    issues = [result.issues for result in checks.run(segments)]
+    checks.report()
+    return issues

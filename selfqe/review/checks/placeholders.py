@@ -1,0 +1,79 @@
+"""The checks `tag` and `placeholder`: a translation must have its source's codes."""
+
+from collections import Counter
+from collections.abc import Set
+
+from selfqe.review.checks.codes import Code
+from selfqe.review.checks.differences import differences
+from selfqe.review.substrings import occurring
+from selfqe.segments import Issue
+
+
+def tag_issues(ours: list[Code], theirs: list[Code], source: str, translation: str) -> list[Issue]:
+    wanted, found = ([code for code in each if code.kind == "tag"] for each in (ours, theirs))
+    missing, added = _surplus(wanted, found), _surplus(found, wanted)
+    return differences("tag", _absent(missing, found, translation), _absent(added, wanted, source))
+
+
+def placeholder_issues(ours: list[Code], theirs: list[Code], optional: Set[str]) -> list[Issue]:
+    """`optional` has the keys of placeholders that may be left out, once each."""
+    wanted, found = ([code for code in each if code.kind != "tag"] for each in (ours, theirs))
+    has_positions = any(code.position for code in (*wanted, *found))
+    if has_positions:
+        wanted, found = _with_positions(wanted), _with_positions(found)
+    missing, added = _surplus(wanted, found), _surplus(found, wanted)
+    for key in optional:
+        if left_out := next((code for code in missing if code.key == key), None):
+            missing.remove(left_out)
+    if missing or added or has_positions:
+        return differences("placeholder", missing, added)
+    return _order_issues(wanted, found)
+
+
+def _with_positions(codes: list[Code]) -> list[Code]:
+    """To reorder "%s %d", a translator writes "%2$d %1$s". The former is "%1$s %2$d"."""
+    numbered, position = [], 0
+    for code in codes:
+        if code.kind == "printf" and code.sure and not code.position:
+            position += 1 + code.key.count("*")
+            code = code._replace(position=position)
+        numbered.append(code)
+    return numbered
+
+
+def _surplus(codes: list[Code], others: list[Code]) -> list[Code]:
+    """The codes that are left when each of the others has cancelled one like it."""
+    unmatched = Counter((other.key, other.position) for other in others)
+    left = []
+    for code in codes:
+        if code.sure:
+            unmatched[code.key, code.position] -= 1
+            if unmatched[code.key, code.position] < 0:
+                left.append(code)
+    return left
+
+
+def _absent(tags: list[Code], others: list[Code], other_text: str) -> list[Code]:
+    """An unusual tag is known by its end tag. If only that was lost, the tag is still there."""
+    seen = {other.key for other in others}
+    hidden = occurring({tag.text for tag in tags if tag.key not in seen}, other_text)
+    return [tag for tag in tags if tag.text not in hidden]
+
+
+def _order_issues(wanted: list[Code], found: list[Code]) -> list[Issue]:
+    """printf fills its directives in order, so each must get the type that it asks for."""
+    keys = {code.key for code in wanted if code.sure}
+    ours, theirs = (
+        [code for code in each if code.kind == "printf" and code.key in keys]
+        for each in (wanted, found)
+    )
+    for place, (old, new) in enumerate(zip(ours, theirs, strict=False)):
+        if old.key != new.key:
+            later = (n for n, code in enumerate(ours, 1) if n > place and code.key == new.key)
+            cure = f"%{next(later, place + 1)}${new.text[1:]}"
+            reason = (
+                f"the placeholder {new.text} stands where the program fills in {old.text}; "
+                f"to change the order, number the placeholders, as in {cure}"
+            )
+            return [Issue("placeholder", reason, new.start, new.end)]
+    return []

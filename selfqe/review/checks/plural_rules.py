@@ -1,0 +1,57 @@
+"""Which numbers each plural form serves, by CLDR's rules or by a PO file's own."""
+
+import gettext
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
+from more_itertools import map_reduce
+
+Name = TypeVar("Name")
+Numbers = tuple[int, ...]
+
+# Enough for every rule to repeat. It leaves out the forms for fractions and for whole millions,
+# which messages that count things rightly do without.
+_NUMBERS = range(1000)
+_FEW = 5  # as in msgfmt
+
+
+def is_rare(numbers: Numbers) -> bool:
+    """Whether the words of a form can say the number, as Arabic's dual does."""
+    return len(numbers) < _FEW
+
+
+@lru_cache(maxsize=256)
+def cldr_categories(language: str | None, ordinal: bool = False) -> dict[str, Numbers] | None:
+    """By "one", "few" and so on. None if the language is not known."""
+    if not language:
+        return None
+    from babel import Locale, UnknownLocaleError
+
+    for tag in language, re.split("[-@.]", language)[0]:
+        try:
+            locale = Locale.parse(tag, sep="-")
+        except (UnknownLocaleError, ValueError):
+            continue
+        return _served(locale.ordinal_form if ordinal else locale.plural_form)
+    return None
+
+
+@lru_cache(maxsize=256)
+def gettext_forms(header: str, language: str | None) -> dict[int, Numbers] | None:
+    """By the index of `msgstr`. Without a Plural-Forms header, CLDR's order is taken."""
+    if expression := re.search(r"\bplural\s*=([^;]+)", header):
+        try:
+            return _served(gettext.c2py(expression[1].strip()))
+        except (ValueError, ZeroDivisionError):  # such as a template's `plural=EXPRESSION`
+            pass
+    categories = cldr_categories(language)
+    if categories is None:
+        return None
+    order = [name for name in ("zero", "one", "two", "few", "many", "other") if name in categories]
+    return {index: categories[name] for index, name in enumerate(order)}
+
+
+def _served(rule: Callable[[int], Name]) -> dict[Name, Numbers]:
+    return dict(map_reduce(_NUMBERS, rule, reducefunc=tuple))

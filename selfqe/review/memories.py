@@ -1,0 +1,91 @@
+"""Which of a memory's units hold for which segments, given the languages of both."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from more_itertools import spy
+
+from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
+from selfqe.data.formats.reading import read_segments
+from selfqe.errors import InputError, first_few
+from selfqe.review.matches import Memory
+from selfqe.segments import Segment
+
+log = logging.getLogger(__name__)
+
+_Languages = tuple[str | None, str | None]  # of a source and of its translation
+_Units = dict[_Languages, list[tuple[str, str]]]
+
+
+class Memories:
+    """The confirmed units of a TMX file, or of any other input that selfqe reads."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self._path, self._options = path, options
+        self._units: dict[str | None, _Units] = {}  # by the language that is read as the source
+        self._for_languages: dict[_Languages, Memory] = {}  # by the input's languages
+
+    def for_segment(self, segment: Segment) -> Memory:
+        languages = segment.source_language, segment.language
+        if languages not in self._for_languages:
+            self._for_languages[languages] = Memory(self._between(*languages))
+        return self._for_languages[languages]
+
+    def watching(self, segments: Iterable[Segment]) -> Iterator[Segment]:
+        """Read the memory at once, so that a fault in it shows before any work."""
+        first, segments = spy(segments)
+        for segment in first:
+            self.for_segment(segment)
+        return iter(segments)
+
+    def report(self) -> None:
+        """After the last segment, say what the memory could not serve."""
+        lacking = [pair for pair, memory in self._for_languages.items() if not memory]
+        names = first_few(
+            [" into ".join(x or "any language" for x in pair) for pair in lacking], 10
+        )
+        if lacking and len(lacking) == len(self._for_languages):
+            raise InputError(
+                f"{self._path} has no confirmed units from {names}, so it was not used"
+            )
+        if lacking:
+            log.warning("%s has no confirmed units from %s.", self._path, names)
+
+    def _between(self, source: str | None, target: str | None) -> list[tuple[str, str]]:
+        # Units in en-US serve a source in en-GB too, but pt-PT is no translation into pt-BR.
+        base = (source or language_tag(self._options.source_language) or "").partition("-")[0]
+        units = self._read(base or None)
+        pairs = [
+            (ours, theirs)
+            for ours, theirs in units
+            if not (base and ours) or same_language(ours, base)
+            if not (target and theirs) or same_language(theirs, target)
+        ]
+        targets = sorted({theirs for _, theirs in pairs if theirs})
+        if not target and len(targets) > 1:
+            raise InputError(
+                f"{self._path} has translations into {first_few(targets, 10)}, and the input does "
+                "not say which it is in; name it with --target-language"
+            )
+        own = [pair for pair in pairs if pair[1] == target]
+        return [unit for pair in (own if target and own else pairs) for unit in units[pair]]
+
+    def _read(self, source: str | None) -> _Units:
+        """A TMX file has no direction, so any of its languages can be read as the source."""
+        if source not in self._units:
+            units: _Units = defaultdict(list)
+            options = ReadOptions(source_language=source)
+            try:
+                for each in read_segments(self._path, options, training=True, skipped=Counter()):
+                    translation = each.post_edit or each.translation
+                    if translation.strip() and not each.details.plural:
+                        units[each.source_language, each.language].append(
+                            (each.source, translation)
+                        )
+            except InputError:
+                if not self._units:  # or the file is sound, and only lacks this source language
+                    raise
+            self._units[source] = units
+        return self._units[source]
