@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +15,14 @@ from numpy.typing import NDArray
 from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus, by_reason, hash_bytes, source_hash
 from selfqe.data.stored import Ragged, RaggedWriter, store_segments, stored_segments
+from selfqe.encoding.groups import to_groups
 from selfqe.encoding.pieces import Pair, PairEncoder, piece_ids
 from selfqe.errors import InputError
 from selfqe.files import fingerprint, read_json, write_json
 from selfqe.progress import progress
 from selfqe.segments import Labels, Segment
 
-_VERSION = 3  # raise it with any change to reading, cleaning, words, pieces or these files
+_VERSION = 4  # raise it with any change to reading, cleaning, words, pieces or these files
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 500
 _ROWS_AT_ONCE = 20_000
 _LABELS = ("sentence", "words", "gaps", "source", "iob")
@@ -140,12 +142,20 @@ class _Builder:
     def _values(self, segment: Segment) -> list:
         if not self.cleaning.labelled:
             return []
-        labels = [getattr(segment.labels or Labels(), name) for name in _LABELS]
+        labels = [self._labels(segment, head) for head in _LABELS]
         features = segment.features or {}
         if missing := [name for name in self.cleaning.features if name not in features]:
             raise InputError(f"segment {segment.id} lacks the features {', '.join(missing)}")
         values = [features[name] for name in self.cleaning.features]
         return [() if each is None else each for each in (*labels, values)]
+
+    def _labels(self, segment: Segment, head: str) -> Any:
+        labels = getattr(segment.labels or Labels(), head)
+        text = segment.source if head == "source" else segment.translation
+        is_tags = labels is not None and head != "sentence"
+        if is_tags and (sizes := self.encoder.group_sizes(text, segment.pretokenized)):
+            return to_groups(head, labels, sizes)
+        return labels
 
     def _distinct_rows(self) -> NDArray:
         if self.cleaning.labelled:

@@ -7,6 +7,7 @@ as `~id`, a negative number. Word boundaries thus survive slicing, joining and c
 import unicodedata
 from array import array
 from functools import cached_property, partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +69,10 @@ class Layout(NamedTuple):
 
 def piece_ids(pieces: Pieces) -> Pieces:
     return np.where(pieces < 0, ~pieces, pieces)
+
+
+def as_word(ids: list[int]) -> bytes:
+    return array("i", [~ids[0], *ids[1:]]).tobytes()
 
 
 def word_indices(pieces: Pieces) -> NDArray[np.int64]:
@@ -132,6 +137,10 @@ class PairEncoder:
         encoded = map(known.__getitem__, chunks(text, pretokenized))
         return np.frombuffer(b"".join(encoded), np.int32)
 
+    def group_sizes(self, text: str, pretokenized: bool) -> list[int] | None:
+        """How many words each encoded word stands for. None where it is always one."""
+        return None
+
     def whole_words(self) -> list[str]:
         """By id, the text of each piece that can start a word, and "" for the others."""
         ids = range(self._backend.get_vocab_size())
@@ -143,10 +152,10 @@ class PairEncoder:
         return [piece.removeprefix(mark) for piece in starts]
 
     def _encode_raw_chunk(self, chunk: str) -> bytes:
-        return b"".join(
-            (self._attached if place else self._spaced)[word.translate(_PLAIN)]
-            for place, word in enumerate(words_in_chunk(chunk))
-        )
+        return b"".join(starmap(self._encode_at, enumerate(words_in_chunk(chunk))))
+
+    def _encode_at(self, place: int, word: str) -> bytes:
+        return (self._attached if place else self._spaced)[word.translate(_PLAIN)]
 
     def _encode_word(self, word: str, after_space: bool) -> bytes:
         # Replacing makes a lone surrogate harmless to the tokenizer.
@@ -154,8 +163,7 @@ class PairEncoder:
         ids = self._tokenize(word, after_space)
         if not self._reserved.isdisjoint(ids):  # a literal [MASK] or </s> is only text
             ids = [piece for character in word for piece in self._tokenize(character, False)]
-        first, *rest = ids[: self._longest_word] or [self.unknown_id or 0]
-        return array("i", [~first, *rest]).tobytes()
+        return as_word(ids[: self._longest_word] or [self.unknown_id or 0])
 
     def _tokenize(self, word: str, after_space: bool) -> list[int]:
         if after_space or not (self._marks_spaces or self._byte_level):

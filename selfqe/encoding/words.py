@@ -12,6 +12,7 @@ from selfqe.encoding.memo import Memo
 
 # Line-breaking class SA is Thai, Lao, Khmer, Burmese and their kin; CJ has the long-vowel mark.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}\p{Line_Break=CJ}"
+UNSPACED = regex.compile(f"[{_UNSPACED}]", regex.VERSION1)
 _RUN = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+"
 # Soft hyphens and joiners belong inside words; a zero-width space separates them.
 _INSIDE = r"[-‐‑'’]|[\p{Cf}--\u200b]+|(?<=\d)[.,](?=\d)"

@@ -12,6 +12,7 @@ from selfqe.data.named import NAMED_SETS, load_named
 from selfqe.data.token_cache import Cleaning, TokenCache
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.encoding.readable import refuse_unreadable
+from selfqe.encoding.running_pieces import RunningEncoder
 from selfqe.errors import ConfigError
 from selfqe.evaluation.splits import Split
 from selfqe.labelling.sources import good_pairs, with_human_labels
@@ -32,6 +33,7 @@ class TrainingSet:
     features: Sequence[str] = ()
     filter_leaks: bool = True
     max_tokens: int = 256
+    running_text: bool = False
 
     @classmethod
     def of(cls, name: str, encoder: str, labelled: bool, features: Sequence[str]) -> "TrainingSet":
@@ -49,7 +51,8 @@ class TrainingSet:
 
     @cached_property
     def encoder(self) -> PairEncoder:
-        return load_pair_encoder(self.encoder_name)
+        encoder = load_pair_encoder(self.encoder_name)
+        return RunningEncoder.of(encoder) if self.running_text else encoder
 
     @cached_property
     def tokens(self) -> TokenCache:

@@ -17,6 +17,7 @@ HEADS = ("sentence", *TAG_HEADS, "iob")
 
 # Sentences' shares of bad words spread by about 0.2, so this makes them a standard score.
 _SHARE_TO_STANDARD = -5.0
+_WITH_WORST = [-2.5, 0.0, 0.0, -0.6, -0.2, -0.3]  # the three shares, then the three worst tags
 
 # A user's own sentence head is built by `factory(width=..., features=...)`. From the tokens'
 # vectors [B, L, width], a mask of the real ones [B, L] and features [B, features] it gives [B].
@@ -33,6 +34,9 @@ class HeadsConfig:
     bottleneck_size: int | None = None
     dropout: float = 0.1
     own_sentence_head: bool = False  # a user's code, which a folder never names
+    running_text: bool = False  # it reads scripts without spaces through `RunningEncoder`
+    worst_tags: bool = False  # the sentence head also sees each tag head's worst tag
+    checks_language: bool = False  # a translation that is not in its stated language loses score
 
 
 def mean_by(values: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -110,7 +114,8 @@ class Heads(nn.Module):
         self.sentence: Any
         if not config.own_sentence_head:
             self.sentence = SentenceHead(width, config)
-            self.share_weights = nn.Parameter(torch.tensor([_SHARE_TO_STANDARD, 0.0, 0.0]))
+            weights = _WITH_WORST if config.worst_tags else [_SHARE_TO_STANDARD, 0.0, 0.0]
+            self.share_weights = nn.Parameter(torch.tensor(weights))
         elif sentence_head is None:
             raise ModelError(
                 "this estimator has a sentence head of its author's own, and a model folder holds "
@@ -127,7 +132,8 @@ class Heads(nn.Module):
         for head, prior in priors.items():
             self.get_parameter(f"taggers.{head}.bias").copy_(torch.tensor(prior).logit(1e-4))
         if "sentence" in self.config.heads and not self.config.own_sentence_head:
-            self.sentence.output.bias.fill_(-_SHARE_TO_STANDARD * priors.get("words", 0))
+            shares = torch.tensor([priors.get(head, 0.0) for head in TAG_HEADS])
+            self.sentence.output.bias.fill_(-(self.share_weights.view(-1, 3) @ shares).sum())
 
     def forward(self, hidden: Tensor, packed: Packed, features: Tensor) -> dict[str, Tensor]:
         """Logits of BAD for `words` [W], `gaps` [W + B], `source`; `iob` [B, L, K]; `sentence`."""
@@ -151,7 +157,7 @@ class Heads(nn.Module):
             summary = torch.cat([first, mean_by(words, translation.pairs, pairs)], dim=1)
             outputs["sentence"] = (
                 self.sentence(summary, self.features(features))
-                + _shares_of_bad(outputs, packed) @ self.share_weights
+                + _shares_of_bad(outputs, packed, self.config.worst_tags) @ self.share_weights
             )
         return outputs
 
@@ -180,19 +186,23 @@ def _gap_vectors(words: Tensor, first: Tensor, side: Side) -> Tensor:
     return torch.cat([left, right], dim=1)
 
 
-def _shares_of_bad(outputs: dict[str, Tensor], packed: Packed) -> Tensor:
+def _shares_of_bad(outputs: dict[str, Tensor], packed: Packed, with_worst: bool) -> Tensor:
     """Each pair's mean probability of BAD over words, gaps and source words, [B, 3].
 
     A sentence is about as good as its words, and tags give far more to learn from than one
-    number a sentence, so the sentence head starts from these and learns only the rest.
+    number a sentence, so the sentence head starts from these and learns only the rest. One wrong
+    word can ruin a long sentence, so `with_worst` adds the highest probabilities, [B, 6].
     """
     counts = packed.translation.counts
     pairs = torch.arange(len(counts), device=counts.device)
-    shares = torch.zeros(len(counts), len(TAG_HEADS), device=counts.device)
+    shares = torch.zeros(len(counts), len(TAG_HEADS) * (1 + with_worst), device=counts.device)
     for column, head in enumerate(TAG_HEADS):
         if head in outputs:
             sizes = {"words": counts, "gaps": counts + 1, "source": packed.source.counts}[head]
             groups = pairs.repeat_interleave(sizes, output_size=len(outputs[head]))
             bad = outputs[head].detach().sigmoid()[:, None]
             shares[:, column] = mean_by(bad, groups, len(counts)).squeeze(1)
+            if with_worst:
+                worst = bad.new_zeros(len(counts)).scatter_reduce(0, groups, bad[:, 0], "amax")
+                shares[:, len(TAG_HEADS) + column] = worst
     return shares

@@ -9,14 +9,18 @@ import torch
 from more_itertools import flatten, split_into
 from numpy.typing import NDArray
 
+from selfqe.encoding.groups import to_words
 from selfqe.encoding.packing import Packed, pack, to_device
 from selfqe.encoding.pieces import Pair, PairEncoder
+from selfqe.encoding.running_pieces import RunningEncoder
 from selfqe.encoding.windows import split_into_windows
 from selfqe.errors import InputError
 from selfqe.models.estimator import Estimator
+from selfqe.models.heads import TAG_HEADS
 from selfqe.scales import SCALES
 from selfqe.scoring.budget import TokenBudget, to_host
 from selfqe.scoring.scorer import Prediction, split_by
+from selfqe.scoring.stated_language import doubt_about_language
 from selfqe.segments import Segment
 
 Outputs = dict[str, NDArray]
@@ -27,8 +31,8 @@ class EstimatorScorer:
 
     def __init__(self, model: Estimator, encoder: PairEncoder) -> None:
         self.model = model.eval()
-        self.encoder = encoder
-        self.encoders = [encoder]
+        self.encoder = RunningEncoder.of(encoder) if model.config.running_text else encoder
+        self.encoders = [self.encoder]
         self.features = model.config.features
         self.device = model.device
         self.budget = TokenBudget(self.device)
@@ -42,7 +46,10 @@ class EstimatorScorer:
         ]
         counts = list(map(len, windows))
         outputs = self._run(list(flatten(windows)), features.repeat(counts, axis=0))
-        return [self._prediction(_join(each)) for each in split_into(outputs, counts)]
+        return [
+            self._prediction(segment, self._by_word(segment, _join(own)))
+            for segment, own in zip(segments, split_into(outputs, counts), strict=True)
+        ]
 
     def _features_of(self, segment: Segment) -> list[float]:
         values = [(segment.features or {}).get(name, math.nan) for name in self.features]
@@ -74,13 +81,23 @@ class EstimatorScorer:
                     outputs[index][head] = part
         return outputs
 
-    def _prediction(self, outputs: Outputs) -> Prediction:
+    def _by_word(self, segment: Segment, outputs: Outputs) -> Outputs:
+        for text, heads in ((segment.translation, TAG_HEADS[:2]), (segment.source, TAG_HEADS[2:])):
+            if sizes := self.encoder.group_sizes(text, segment.pretokenized):
+                outputs |= {x: to_words(x, outputs[x], sizes, 1.0) for x in heads if x in outputs}
+        return outputs
+
+    def _prediction(self, segment: Segment, outputs: Outputs) -> Prediction:
         iob, sentence = outputs.pop("iob", None), outputs.pop("sentence", None)
+        doubt = doubt_about_language(segment) if self.model.config.checks_language else 0.0
+        if doubt and "words" in outputs:
+            outputs["words"] = outputs["words"] * (1 - doubt)
         if sentence is None:
             tags = outputs.get("words", next(iter(outputs.values())))
             return Prediction(float(tags.sum()) / max(len(tags), 1), outputs, iob=iob)
         scale = SCALES[self.model.config.scale or "score"]
         value = scale.clip(float(sentence[0]))
+        value += doubt * (scale.worst - value)
         values = {} if scale.name == "score" else {scale.name: value}
         return Prediction(scale.score(value), outputs, values, iob)
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -17,7 +17,7 @@ from selfqe.models.devices import is_gpu
 from selfqe.models.encoder import PackedModel
 from selfqe.models.footprint import fitting_micro_batch
 from selfqe.training.batches import Batch, Batches
-from selfqe.training.methods import EstimatorMethod, MaskedLMMethod, Method
+from selfqe.training.methods import EstimatorMethod, MaskedLMMethod, Method, reads_running_text
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 _MASKING = RandomMasking((0.15, 0.85))
@@ -51,6 +51,7 @@ class QEDataModule(LightningDataModule):
         if not isinstance(data, TrainingSet):
             labelled = isinstance(self.method, EstimatorMethod)
             data = TrainingSet.of(data, encoder, labelled, self.method.features)
+            data = replace(data, running_text=reads_running_text(self.method, encoder))
         self.set, self.masking, self.workers, self.seed = data, masking, workers, seed
         self.batch_size, self.micro_batch_size = batch_size, micro_batch_size
         self.steps_per_epoch = steps_per_epoch or -(-len(data.tokens) // batch_size)

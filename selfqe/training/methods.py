@@ -17,6 +17,7 @@ from selfqe.models.heads import HEADS, TAG_HEADS, HeadsConfig
 from selfqe.models.masked_lm import MaskedLM
 from selfqe.models.pretrained import locate
 from selfqe.scales import SCALES
+from selfqe.scoring.manifest import Manifest
 from selfqe.sections import Dropout, Section
 
 
@@ -59,7 +60,16 @@ class EstimatorMethod(Section):
     bottleneck_size: PositiveInt | None = None
     dropout: Dropout = 0.1
     linear_fit: Literal["dev", "train"] = "dev"
+    running_text: bool | None = None
+    worst_tags: bool | None = None
+    checks_language: bool | None = None
     selected_on: ClassVar = ("pearson", "mcc", "source_mcc")
+
+    def switches(self, encoder: str) -> dict[str, Any]:
+        """One that is not set is as in the estimator that this one starts from, or else off."""
+        earlier = Manifest.read(locate(encoder)).estimator
+        own = self.model_dump(include={"running_text", "worst_tags", "checks_language"})
+        return {x: getattr(earlier, x, False) if on is None else on for x, on in own.items()}
 
     def heads_for(self, tokens: TokenCache) -> list[str]:
         labelled = [head for head in HEADS if head in tokens.columns]
@@ -78,6 +88,9 @@ class EstimatorMethod(Section):
         tokens, scale = data.tokens, data.corpus.scale
         heads, columns = self.heads_for(tokens), tokens.columns
         shape = self.model_dump(include={"hidden_size", "layers", "bottleneck_size", "dropout"})
+        shape |= self.switches(encoder)
+        if "iob" in heads and shape["running_text"]:
+            raise ConfigError("the iob head needs pieces for each word: method.running_text=false")
         config = HeadsConfig(heads, scale if "sentence" in heads else None, self.features, **shape)
         model = Estimator.on_encoder(encoder, config, dropout=dropout, sentence_head=sentence_head)
         model.transformer.get_input_embeddings().requires_grad_(self.train_embeddings)
@@ -108,3 +121,7 @@ class EstimatorMethod(Section):
 
 
 Method = MaskedLMMethod | EstimatorMethod
+
+
+def reads_running_text(method: object, encoder: str) -> bool:
+    return isinstance(method, EstimatorMethod) and method.switches(encoder)["running_text"]

@@ -1,0 +1,42 @@
+"""Whether a translation is in the language that its file states.
+
+A multilingual encoder finds a French translation as good as the German one that was ordered.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+from selfqe.encoding.words import split_words
+from selfqe.segments import Segment
+
+_MOST_CHARACTERS = 1000
+_RULED_OUT = 100  # the stated language is, once another is this many times as likely
+# Languages that a short text cannot tell apart, and the codes of files for those of py3langid.
+_ALIKE = ["bs hr sr", "da nb nn no", "id in ms", "he iw", "fil tl", "wuu yue zh"]
+_GROUP_OF = {code: codes for codes in map(str.split, _ALIKE) for code in codes}
+
+
+def doubt_about_language(segment: Segment) -> float:
+    """From 0 to 1. It is 0 if no language is stated, or one that the identifier does not know."""
+    if not segment.language:
+        return 0.0
+    # Names and untranslated words say nothing about the language around them.
+    source = set(split_words(segment.source[:_MOST_CHARACTERS].lower()))
+    words = split_words(segment.translation[:_MOST_CHARACTERS])
+    text = " ".join(x for x in words if x[0].isalpha() and x.lower() not in source)
+    code = segment.language.replace("_", "-").partition("-")[0].lower()
+    chances = dict(_identifier().rank(text))
+    stated = [chances[each] for each in _GROUP_OF.get(code, [code]) if each in chances]
+    if not text or not stated:
+        return 0.0
+    odds = max(chances.values()) / max(*stated, 1e-9)
+    # Squared, since short strings in the right language often look a little more like another.
+    return min(math.log(odds, _RULED_OUT), 1.0) ** 2
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
