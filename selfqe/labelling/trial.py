@@ -6,9 +6,9 @@ from dataclasses import replace
 from random import Random
 from typing import Literal, NamedTuple
 
-from selfqe.encoding.words import split_words
+from selfqe.labelling.faults.labels import flawless
 from selfqe.labelling.faults.maker import KINDS, FaultMaker
-from selfqe.segments import Labels, Segment
+from selfqe.segments import Segment
 
 # A machine translation gets more of its words wrong the longer it is. The share of slips is drawn
 # from 0 to a top, which reaches half of _MOST_SLIPS at _HALFWAY words.
@@ -35,12 +35,9 @@ def make_trial(
     rng, kinds, cases = Random(seed), [*KINDS, *_WORD_FAULTS, *_WORD_FAULTS], []
     for segment in good:
         maker = makers[_language(segment)]
-        words, source = (
-            len(split_words(text, segment.pretokenized))
-            for text in (segment.translation, segment.source)
-        )
-        flawless = Labels(0.0, [0.0] * words, [0.0] * (words + 1), [0.0] * source)
-        cases.append(Case(replace(segment, labels=flawless), "good"))
+        labels = flawless(segment)
+        words = len(labels.words or ())
+        cases.append(Case(replace(segment, labels=labels), "good"))
         share = rng.uniform(0, _MOST_SLIPS) * words / (words + _HALFWAY)
         slips = sum(rng.random() < share for _ in range(words))
         if slips and (slipped := maker.slip(segment, rng, slips)):
@@ -53,8 +50,7 @@ def make_trial(
 def _next_fault(maker: FaultMaker, good: Segment, kinds: list[str], rng: Random) -> Segment | None:
     """Of the kind that has waited longest among those that apply."""
     for kind in kinds:
-        faulty = maker.make(kind, good, rng) if kind in KINDS else maker.slip(good, rng, 1, [kind])
-        if faulty:
+        if faulty := maker.make(kind, good, rng):
             kinds.remove(kind)
             kinds.append(kind)
             return faulty

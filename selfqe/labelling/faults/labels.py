@@ -10,10 +10,18 @@ from selfqe.encoding.words import split_words
 from selfqe.labelling.faults.good_pair import GoodPair, is_text, lowered
 from selfqe.labelling.faults.lexicon import Lexicon, parts_of
 from selfqe.labelling.post_edits import hter
-from selfqe.segments import Labels
+from selfqe.segments import Labels, Segment
 
 # A source word's tag is known when its link to one side is this many times that to the other.
 _CLEAR_LEAD = 3
+
+
+def flawless(segment: Segment) -> Labels:
+    words, source = (
+        len(split_words(text, segment.pretokenized))
+        for text in (segment.translation, segment.source)
+    )
+    return Labels(0.0, [0.0] * words, [0.0] * (words + 1), [0.0] * source)
 
 
 def label_edit(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:

@@ -2,13 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
 from selfqe.encoding.words import split_words
-from selfqe.labelling.faults.alignment import learn_links
+from selfqe.labelling.faults.alignment import Links, learn_links
 from selfqe.labelling.faults.good_pair import GoodPair, capitalised, is_text
 from selfqe.labelling.faults.languages import LANGUAGES, Language, recognise
+from selfqe.labelling.faults.near_duplicates import NearDuplicates
+from selfqe.labelling.faults.neighbours import Embed, Neighbours
 from selfqe.segments import Segment
 
 # Together they bound the time and memory of learning, whatever the size of the corpus.
@@ -20,6 +23,8 @@ _FUNCTION_WORDS = 50  # so many of the most frequent words
 _NAME_LENGTHS = range(3, 26)  # anything longer is likelier a key or a hash
 _SURE_LINK = 0.3
 _SHARED_LINK = 0.08
+_OWN_MEANING = 0.45  # a frequent word with a link this strong is a term, such as "file"
+_STEM = 4  # words that share so many first letters count as related
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -28,16 +33,20 @@ V = TypeVar("V")
 class Lexicon:
     """Words are in lower case, except for names and terms, which are spelt as in the corpus."""
 
-    def __init__(self, corpus: Sequence[Segment]) -> None:
-        pairs = _sample(corpus)
+    def __init__(self, corpus: Sequence[Segment], embed: Embed | None = None) -> None:
+        self._pairs = pairs = _sample(corpus)
         self.of_source, self.of_target = learn_links(pairs)
-        counts = Counter(key for pair in pairs for key in pair.keys)
+        self._counts = counts = Counter(key for pair in pairs for key in pair.keys)
+        self._source_counts = Counter(key for pair in pairs for key in pair.source_keys)
         self.bigrams = Counter(bigram for pair in pairs for bigram in pairwise(pair.keys))
         self.function_words = {word for word, _ in counts.most_common(_FUNCTION_WORDS)}
         self._spellings = Counter(word for pair in pairs for word in pair.words)
         self._source_spellings = Counter(word for pair in pairs for word in pair.source_words)
+        self.particles = _particles(counts, self.of_target)
+        self.source_particles = _particles(self._source_counts, self.of_source)
+        self.neighbours = Neighbours(self._spellings, embed) if embed and pairs else None
 
-        source_language = recognise(Counter(key for pair in pairs for key in pair.source_keys))
+        source_language = recognise(self._source_counts)
         self.language = recognise(counts)
         self.foreign: list[Language] = [
             other for other in LANGUAGES if other not in (source_language, self.language)
@@ -56,6 +65,28 @@ class Lexicon:
             for before, key in pairwise(["", *pair.keys])
             if key.isalpha() or (is_text(key) and not key.isascii())
         )
+
+    @cached_property
+    def near_duplicates(self) -> NearDuplicates:
+        return NearDuplicates(self._pairs)
+
+    def meaning_in(self, pair: GoodPair, position: int) -> str | None:
+        """The word of this source that a word of the translation most likely stands for."""
+        partners = self.of_target.get(pair.keys[position], {})
+        present = [key for key in pair.source_keys if key in partners and is_text(key)]
+        return max(present, key=partners.__getitem__, default=None)
+
+    def are_synonyms(self, one: str, other: str, *, of_source: bool = False) -> bool:
+        """Forms of one word, or two words that the corpus translates alike."""
+        links = self.of_source if of_source else self.of_target
+        theirs = links.get(other, {})
+        return same_stem(one, other) or any(
+            min(strength, theirs.get(partner, 0)) >= _SHARED_LINK
+            for partner, strength in links.get(one, {}).items()
+        )
+
+    def is_mostly_translated(self, key: str) -> bool:
+        return self._source_counts[key] > 2 * self._counts[key] + 2
 
     def spelt(self, key: str) -> str:
         """With a capital if it mostly has one, as German nouns do."""
@@ -127,6 +158,16 @@ def parts_of(words: Iterable[str]) -> set[str]:
     """The words, and the parts of those with hyphens: a name often becomes part of a compound."""
     whole = set(words)
     return whole.union(*(word.split("-") for word in whole if "-" in word and is_text(word)))
+
+
+def same_stem(one: str, other: str) -> bool:
+    return one[:_STEM].startswith(other[:_STEM]) or other[:_STEM].startswith(one[:_STEM])
+
+
+def _particles(counts: Counter[str], links: Links) -> set[str]:
+    """Frequent words with no one translation: articles, prepositions, pronouns and the like."""
+    frequent = (key for key, _ in counts.most_common(_FUNCTION_WORDS))
+    return {key for key in frequent if max(links.get(key, {}).values(), default=0) < _OWN_MEANING}
 
 
 def shape(name: str) -> tuple[bool, bool, bool]:

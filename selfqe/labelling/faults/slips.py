@@ -49,24 +49,14 @@ def _edited(pair: GoodPair, edits: dict[int, tuple[int, str]]) -> str:
     return text
 
 
-def _meaning(pair: GoodPair, position: int, lexicon: Lexicon) -> str | None:
-    """The word of this source that a word of the translation most likely stands for."""
-    partners = lexicon.of_target.get(pair.keys[position], {})
-    present = [key for key in pair.source_keys if key in partners and is_text(key)]
-    return max(present, key=partners.__getitem__, default=None)
-
-
 def _is_content(pair: GoodPair, start: int, end: int, lexicon: Lexicon) -> bool:
     return not lexicon.function_words.issuperset(pair.keys[start:end])
 
 
 def _variant(pair: GoodPair, start: int, end: int, lexicon: Lexicon, rng: Random) -> str | None:
     """Another word that the corpus has for the same source word."""
-    others = {
-        key: strength
-        for key, strength in lexicon.of_source.get(_meaning(pair, start, lexicon) or "", {}).items()
-        if key not in pair.keys and is_text(key)
-    }
+    links = lexicon.of_source.get(lexicon.meaning_in(pair, start) or "", {})
+    others = {key: x for key, x in links.items() if key not in pair.keys and is_text(key)}
     if not others:
         return None
     new = lexicon.spelt(rng.choices(list(others), list(others.values()))[0])
@@ -99,7 +89,7 @@ def _ending(pair: GoodPair, start: int, end: int, lexicon: Lexicon, rng: Random)
 def _untranslated(
     pair: GoodPair, start: int, end: int, lexicon: Lexicon, rng: Random
 ) -> str | None:
-    return _meaning(pair, start, lexicon) if _is_content(pair, start, end, lexicon) else None
+    return lexicon.meaning_in(pair, start) if _is_content(pair, start, end, lexicon) else None
 
 
 def _dropped_word(
