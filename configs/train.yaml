@@ -46,13 +46,17 @@ data:
 
 # Where an estimator's labels come from.
 labels:
-  source: human # human, teacher, mt or mlm
+  source: human # human, teacher, mt, mlm or faults
   teacher: null # a model, or a list of them
   teacher_scoring: null # a preset; null is the teacher's own
   rewriter: null # the masked LM that spoils good translations
   rates: { substitute: 0.15, delete: 0.05, insert: 0.05, span: 1.0 }
   faults: 0.0 # faulty copies for each segment that a teacher labels
   limit: null # label only a sample of this size
+  backward: null # the share of pairs whose sides `faults` exchanges; null is half
+
+# In place of data and labels: several sources, each with the keys of `labels`, `data` and `weight`.
+mix: null
 
 selection:
   metrics: null # keep the model with the best sum of these dev figures

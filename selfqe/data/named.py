@@ -10,6 +10,7 @@ from selfqe.data.corpus import Corpus, of_documents
 from selfqe.data.custom import Files, with_log_probs
 from selfqe.data.downloads import Archive, find, published
 from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.interface import LANGUAGES, interface_strings
 from selfqe.data.recent_sets import wmt22, wmt23
 from selfqe.errors import ConfigError
 from selfqe.segments import Segment
@@ -29,7 +30,7 @@ def load_named(name: str, split: str) -> Corpus | None:
         raise ConfigError(f"unknown data set {name!r}: use one of {', '.join(NAMED_SETS)}")
     if not (corpus := NAMED_SETS[name].load(split)):
         return None
-    source, target = NAMED_SETS[name].pair.split("-")
+    source, target = NAMED_SETS[name].pair.split("-", 1)
 
     def read() -> Iterator[Segment]:
         return (replace(each, language=target, source_language=source) for each in corpus.read())
@@ -119,12 +120,13 @@ def _opus(name: str, version: str, english: str, split: str) -> Corpus | None:
 
 
 def _named(prefix: str, load: Callable[[str, str], Corpus | None], *pairs: str) -> dict:
-    return {f"{prefix}_{x.replace('-', '_')}": NamedSet(partial(load, x), x) for x in pairs}
+    return {f"{prefix}_{x.replace('-', '_')}".lower(): NamedSet(partial(load, x), x) for x in pairs}
 
 
 _WMT20 = _named("wmt20", _wmt20_post_editing, *DA_PAIRS)
 _WMT20_DA = _named("wmt20_da", _wmt20_da, *DA_PAIRS)
 _WMT22 = _named("wmt22", wmt22, "en-cs", "km-en", "en-de")
+_INTERFACE = _named("interface", interface_strings, *(f"en-{x}" for x in LANGUAGES))
 _OPUS = {
     "opus_kde4": NamedSet(partial(_opus, "KDE4", "v2", "en"), "en-de"),
     "opus_kdedoc": NamedSet(partial(_opus, "KDEdoc", "v1", "en_GB"), "en-de"),
@@ -142,6 +144,7 @@ NAMED_SETS: dict[str, NamedSet] = {
     **_named("wmt23_spans", partial(wmt23, spans=True), "en-de"),
     "wmt19_documents": NamedSet(_wmt19_documents, "en-fr"),
     "wmt20_documents": NamedSet(_wmt20_documents, "en-fr"),
+    **_INTERFACE,
     **_OPUS,
 }
 # Names for several sets together.
@@ -151,4 +154,5 @@ GROUPS: dict[str, list[str]] = {
     "wmt20": list(_WMT20),
     "wmt20_da": list(_WMT20_DA),
     "wmt22": list(_WMT22),
+    "interface": list(_INTERFACE),
 }

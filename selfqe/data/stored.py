@@ -10,12 +10,15 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from selfqe.segments import Labels, Segment
+from selfqe.segments import NO_DETAILS, Labels, Segment
 
 
 def store_segments(path: Path, segments: Iterable[Segment]) -> None:
     with path.open("w", encoding="ascii") as file:
-        file.writelines(json.dumps(asdict(replace(each, origin=None))) + "\n" for each in segments)
+        for each in segments:
+            fields = asdict(replace(each, origin=None, details=NO_DETAILS))
+            del fields["details"]  # they are for reviewers
+            file.write(json.dumps(fields) + "\n")
 
 
 def stored_segments(path: Path) -> Iterator[Segment]:

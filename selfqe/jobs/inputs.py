@@ -12,9 +12,11 @@ from selfqe.evaluation.splits import Split
 from selfqe.evaluation.training_set import TrainingSet
 from selfqe.jobs.settings import Benchmark, Data, TrainSettings
 from selfqe.labelling.features import TranslatorChoice, with_features
+from selfqe.labelling.mix import Mix
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.pretrained import locate
 from selfqe.scoring.manifest import Manifest, manifests_in
+from selfqe.training.methods import reads_running_text
 
 log = logging.getLogger(__name__)
 
@@ -63,10 +65,13 @@ class Inputs:
         self.settings = settings
         method, data = settings.method, settings.data
         check_documents(settings.data.sets, (), settings.benchmark)
-        parts = corpus_parts(data)
+        mix = self._mix()
+        parts = mix.texts() if mix else corpus_parts(data)
         benchmark = load_benchmark(settings.benchmark, method.features, settings.translator)
+        if mix and "dev" not in benchmark and (dev := mix.corpus("dev")):
+            benchmark["dev"] = Split(self._with_features(dev))
         self.set = TrainingSet(
-            self._prepared(parts),
+            self._with_features(mix.training_set()) if mix else self._prepared(parts),
             parts,
             benchmark,
             settings.encoder,
@@ -74,6 +79,7 @@ class Inputs:
             features=method.features,
             filter_leaks=data.filter_leaks,
             max_tokens=data.max_tokens,
+            running_text=reads_running_text(method, settings.encoder),
         )
         if getattr(method, "linear_fit", None) == "train" and not self.set.corpus.documents:
             raise ConfigError("method.linear_fit=train needs labelled documents to train on")
@@ -81,12 +87,26 @@ class Inputs:
     @cached_property
     def earlier(self) -> list[Manifest]:
         """Of the models that this one starts from, or is taught by."""
-        return manifests_in([locate(self.settings.encoder), *self.settings.labels.teachers])
+        sources = [self.settings.labels, *(self.settings.mix or {}).values()]
+        teachers = [folder for each in sources for folder in each.teachers]
+        return manifests_in([locate(self.settings.encoder), *teachers])
 
     @property
     def leaks_filtered(self) -> bool:
         inherited = (each.origin.get("leaks_filtered", True) for each in self.earlier)
         return self.settings.data.filter_leaks and all(inherited)
+
+    def _mix(self) -> Mix | None:
+        settings, data = self.settings, self.settings.data
+        if not settings.mix:
+            return None
+        if data.sets or data.files.corpora(training=True):
+            raise ConfigError("a mix names its own data: set data=custom, and no files")
+        check_documents([each.data for each in settings.mix.values()], (), settings.benchmark)
+        return Mix(settings.mix, settings.translator, settings.encoder, data.share)
+
+    def _with_features(self, corpus: Corpus) -> Corpus:
+        return with_features(corpus, self.settings.method.features, self.settings.translator)
 
     def _prepared(self, parts: list[Corpus]) -> Corpus:
         settings = self.settings
@@ -97,5 +117,5 @@ class Inputs:
             parts = judged_parts(parts)
         if labels.limit:
             labels = replace(labels, limit=-(-labels.limit // len(parts)))
-        labelled = join([labels.label(part, settings.translator) for part in parts])
-        return with_features(labelled, settings.method.features, settings.translator)
+        labelled = [labels.label(part, settings.translator, settings.encoder) for part in parts]
+        return self._with_features(join(labelled))

@@ -26,6 +26,7 @@ from selfqe.data.custom import Files
 from selfqe.errors import ConfigError, SelfQEError
 from selfqe.extras import missing_extra
 from selfqe.labelling.features import TranslatorChoice
+from selfqe.labelling.mix import Ingredient
 from selfqe.labelling.sources import LabelSource
 from selfqe.scoring.settings import ScoringChoice
 from selfqe.sections import Dropout, Seconds, Section, Share
@@ -209,6 +210,7 @@ class TrainSettings(JobSettings):
     data: Data
     method: MaskedLMMethod | EstimatorMethod | UntrainedMethod = Field(discriminator="kind")
     labels: LabelSource
+    mix: dict[str, Ingredient] | None
     mask_ratio: Annotated[Share, Field(gt=0)] | tuple[Share, Share]
     masking: Target
     dropout: Dropout | None
@@ -227,7 +229,8 @@ class TrainSettings(JobSettings):
 
     @property
     def has_helpers(self) -> bool:
-        return super().has_helpers or self.labels.source != "human"
+        sources = [self.labels, *(self.mix or {}).values()]
+        return super().has_helpers or any(each.source != "human" for each in sources)
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -238,8 +241,9 @@ class TrainSettings(JobSettings):
                 raise ConfigError(f"callbacks.{name} needs a _target_ that is a Lightning callback")
         if isinstance(self.mask_ratio, tuple) and not 0 < self.mask_ratio[1] >= self.mask_ratio[0]:
             raise ConfigError(f"mask_ratio {list(self.mask_ratio)} is not a range [low, high]")
-        if self.sentence_head and self.method.kind != "estimator":
-            raise ConfigError("sentence_head is for method=estimator")
+        for name in ("sentence_head", "mix"):
+            if getattr(self, name) and self.method.kind != "estimator":
+                raise ConfigError(f"{name} is for method=estimator")
         return self
 
 

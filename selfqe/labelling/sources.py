@@ -15,6 +15,7 @@ from selfqe.labelling.distilling import teacher_labels, with_faults
 from selfqe.labelling.faults.lexicon import MAX_PAIRS
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.labelling.features import TranslatorChoice
+from selfqe.labelling.generated import with_generated_faults
 from selfqe.labelling.helpers import helper
 from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 from selfqe.labelling.rewriting import Rates, Rewriter
@@ -28,20 +29,23 @@ from selfqe.segments import Segment
 
 @dataclass(frozen=True)
 class LabelSource:
-    source: Literal["human", "teacher", "mt", "mlm"] = "human"
+    source: Literal["human", "teacher", "mt", "mlm", "faults"] = "human"
     teacher: str | list[str] | None = None
     teacher_scoring: str | None = None  # a preset; None is the teacher's own
     rewriter: str | None = None  # the masked LM that proposes words
     rates: Rates = field(default_factory=Rates)
     faults: float = 0.0  # faulty copies for each segment
     limit: int | None = None  # label only a fixed random sample of this size
+    backward: float | None = None  # the share of pairs that `faults` turns round; None is half
 
     @property
     def teachers(self) -> list[Path]:
         names = [self.teacher] if isinstance(self.teacher, str) else self.teacher or []
         return [locate(name) for name in names if self.source == "teacher"]
 
-    def label(self, corpus: Corpus, translator: TranslatorChoice) -> Corpus:
+    def label(self, corpus: Corpus, translator: TranslatorChoice, encoder: str) -> Corpus:
+        if self.source == "faults":
+            return self.generated(corpus, encoder)
         corpus = _sampled(corpus, self.limit)
         if self.source == "human":
             return with_human_labels(corpus)
@@ -56,6 +60,11 @@ class LabelSource:
                 raise ConfigError("labels.source=mt needs translator.name, or data with post-edits")
             _check_post_edits(corpus)
         return _aligned(corpus)
+
+    def generated(self, corpus: Corpus, encoder: str, weight: float = 1) -> Corpus:
+        backward = 0.5 if self.backward is None else self.backward
+        good = good_pairs(_sampled(corpus, self.limit))
+        return with_generated_faults(good, encoder, weight, backward)
 
     def _distilled(self, corpus: Corpus) -> Corpus:
         if not (folders := self.teachers):

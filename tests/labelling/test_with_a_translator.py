@@ -36,7 +36,7 @@ def pairs(selfqe):
 def test_synthetic_mt_learns_from_the_translators_output(selfqe, quick, translator, pairs):
     choice = TranslatorChoice(translator)
     [corpus] = Files("a.en", "a.de", log_probs="a.lp").corpora(training=True)
-    blank, *segments = LabelSource("mt").label(corpus, choice).read()
+    blank, *segments = LabelSource("mt").label(corpus, choice, "").read()
 
     outputs = choice.model.translate([each.source for each in (blank, *segments)])
     assert [each.translation for each in segments] == outputs[1:]

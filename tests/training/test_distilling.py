@@ -82,7 +82,7 @@ def test_labels_fit_their_words_and_are_cached(source, masked_lm, monkeypatch):
     choice = LabelSource(source, str(masked_lm), rewriter=str(masked_lm), faults=1.0, limit=80)
 
     def labelled():
-        return list(choice.label(load_named("sample", "train"), TranslatorChoice()).read())
+        return list(choice.label(load_named("sample", "train"), TranslatorChoice(), "").read())
 
     segments = labelled()
     assert len(segments) >= (120 if source == "teacher" else 80)

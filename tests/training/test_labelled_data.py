@@ -64,7 +64,7 @@ def test_a_teachers_saved_scoring_is_in_the_key_of_its_labels(masked_lm, tmp_pat
     def key(**changes):
         teacher = str(copy_with(masked_lm, tmp_path / "teacher", **changes))
         corpus = load_named("sample", "dev")
-        return LabelSource("teacher", teacher).label(corpus, TranslatorChoice()).fingerprint
+        return LabelSource("teacher", teacher).label(corpus, TranslatorChoice(), "").fingerprint
 
     assert key() == key(thresholds={}) != key(scoring=ScoringChoice("thorough"))
 

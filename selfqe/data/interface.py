@@ -1,0 +1,47 @@
+"""Chromium's interface strings, from English into 26 languages."""
+
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from selfqe.data.cache import download_folder, made_once
+from selfqe.data.corpus import Corpus
+from selfqe.data.lines import read_lines
+from selfqe.errors import DownloadError
+from selfqe.files import fingerprint
+from selfqe.segments import Segment
+
+ARCHIVE = "parallel/interface.tar.xz"  # within the download folder
+LANGUAGES = (
+    *("ar", "cs", "de", "el", "es", "fa", "fi", "fr", "he", "hi", "hu", "id", "it"),
+    *("ja", "ko", "mr", "nl", "pl", "pt-BR", "ru", "sv", "th", "tr", "uk", "vi", "zh-CN"),
+)
+# By the English string, so that none is trained on in one language and judged in another.
+_SHARES = {"dev": (0, 0.04), "test": (0.04, 0.08), "train": (0.08, 1)}
+
+
+def interface_strings(pair: str, split: str) -> Corpus:
+    table = _unpacked() / "interface" / f"{pair}.tsv"
+
+    def read() -> Iterator[Segment]:
+        for number, line in enumerate(read_lines(table)):
+            if number:  # the first line names the columns
+                source, translation = line.split("\t")
+                yield Segment(source, translation, number)
+
+    return Corpus("", read, [table]).share(*_SHARES[split])
+
+
+def _unpacked() -> Path:
+    archive = download_folder() / ARCHIVE
+    if not archive.is_file():
+        raise DownloadError(
+            f"{archive} is missing; it is built from Chromium's packages, as docs/ready-made.md "
+            "explains"
+        )
+
+    def unpack(folder: Path) -> None:
+        with tarfile.open(archive) as tarred:
+            tarred.extractall(folder, filter="data")
+
+    return made_once("unpacked", fingerprint(None, [archive]), unpack)
