@@ -9,6 +9,7 @@ from pathlib import Path
 
 from more_itertools import countable
 
+from selfqe.cli.check_flags import add_check_flags, job_checks
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.cli.outputs import SUFFIXES, Outputs, check_outputs
@@ -19,9 +20,7 @@ from selfqe.data.wmt import YEARS
 from selfqe.errors import ModelError
 from selfqe.process import fewer_collections
 from selfqe.progress import progress
-from selfqe.review.checks import Checks
 from selfqe.review.engines import Engines
-from selfqe.review.glossaries import Glossaries
 from selfqe.review.picking import best_candidates, pick_share
 from selfqe.review.summary import Summary, needs_review
 from selfqe.segments import Assessment
@@ -33,10 +32,10 @@ BELOW_THE_BAR = 3  # the exit status, apart from those of errors
 
 def run(arguments: Sequence[str]) -> None:
     flags = _parser().parse_intermixed_args(arguments)
-    source = Input(flags, flags.glossary)
+    source = Input(flags, flags.glossary, flags.memory)
     guard = check_outputs(flags, source, _filters(flags))
     total = source.check()
-    glossaries = Glossaries(flags.glossary, source.options) if flags.glossary else None
+    checks = job_checks(flags, source.options)
     model = load_model(flags)
     outputs, counts = Outputs(flags, model, source, guard), _Counts(flags.fail_below or 0)
     cut_off = model.thresholds.get("segment")
@@ -51,25 +50,23 @@ def run(arguments: Sequence[str]) -> None:
     segments = source.segments(model.scorer.features)
     if flags.pretokenized:
         segments = map(without_end_marks, segments)
-    if glossaries:
-        segments = glossaries.watching(segments)
-    checks = Checks(glossaries) if flags.checks else None
+    segments = checks.watching(segments)
     with (
         fewer_collections(),
-        assessing(model, segments, checks, flags.workers, outputs.only_json) as assessed,
+        assessing(model, segments, checks.each, flags.workers, outputs.only_json) as assessed,
     ):
         bar = progress(assessed, "Scoring", total=total)
         results: Iterable[Assessment] = engines.watching(bar)
         if flags.best_candidate:  # the others count neither for their document nor for the build
             results = best_candidates(results)
-        results = outputs.with_document_scores(counts.of_scored(summary.watching(results)))
+        results = summary.watching(checks.across(results, cut_off))
+        results = outputs.with_document_scores(counts.of_scored(results))
         kept = countable(_kept(results, flags, cut_off))
         outputs.write(kept, bar)
     if counts.scored:
         _summarise(summary, engines, cut_off)
     _report(counts, kept.items_seen, source, flags)
-    if glossaries:
-        glossaries.report()
+    checks.report()
     if flags.fail_below is not None and (failures := _failures(counts, source)):
         log.error("selfqe: %s", "; ".join(failures))
         sys.exit(BELOW_THE_BAR)
@@ -86,13 +83,7 @@ def _parser() -> Parser:
         help="processes that tokenise, check and write; default: up to 6 for a large job on a GPU",
     )
     add_input_flags(parser)
-    checks = parser.add_argument_group("exact checks").add_mutually_exclusive_group()
-    checks.add_argument(
-        "--glossary", type=Path, metavar="FILE", help="a table of terms and their translations"
-    )
-    checks.add_argument(
-        "--no-checks", dest="checks", action="store_false", help="of tags, numbers and copies"
-    )
+    add_check_flags(parser)
     _add_output_flags(parser)
     _add_filter_flags(parser)
     return parser

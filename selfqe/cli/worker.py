@@ -35,7 +35,7 @@ class Setup:
 
     encoders: Sequence[PairEncoder]
     thresholds: dict[str, float]
-    checks: Checks | None
+    checks: Checks
     only_json: bool  # so that the words are needed for nothing but the line of JSON
 
 
@@ -79,9 +79,7 @@ def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
     results = []
     for segment, (score, tags, values, iob) in zip(_segments(texts), numbers, strict=True):
         arrays = {head: np.frombuffer(raw, dtype) for head, raw, dtype in tags}
-        result = _assessor(segment, Prediction(score, arrays, values, iob))
-        if _setup.checks:
-            _setup.checks(result)
+        result = _setup.checks(_assessor(segment, Prediction(score, arrays, values, iob)))
         if _setup.only_json and segment.document is None:  # a document's score comes later
             result = rendered(result)
         results.append(packed(result))

@@ -35,7 +35,7 @@ _MOST_BY_DEFAULT = 6
 def assessing(
     model: "Model",
     segments: Iterable[Segment],
-    checks: Checks | None,
+    checks: Checks,
     workers: int | None,
     only_json: bool,
 ) -> Iterator[Iterator[Assessment]]:
@@ -45,7 +45,7 @@ def assessing(
         first, segments = spy(segments, _WORTH_WORKERS if workers else 0)
         workers *= len(first) == _WORTH_WORKERS
     if not workers:
-        yield map(checks, model.assess(segments)) if checks else model.assess(segments)
+        yield map(checks, model.assess(segments))
         return
     setup = worker.Setup(model.scorer.encoders, model.thresholds, checks, only_json)
     with _pool(workers, setup) as pool:

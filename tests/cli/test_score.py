@@ -67,7 +67,8 @@ def test_awkward_text_keeps_a_line_for_each_line(score):
 
 def test_standard_input_gives_what_a_file_does(score, pipe):
     pipe(TABLE)
-    assert score("-i", "-", "--format", "csv") == score("-i", save("a.csv", TABLE))
+    piped = score("-i", "-", "--format", "csv")
+    assert piped.json_lines() == score("-i", save("a.csv", TABLE)).json_lines()
     pipe((SAMPLE / "dev.mt").read_text("utf-8"))
     assert score(*PLAIN[:3], "-").json_lines() == score(*PLAIN).json_lines()
 
@@ -194,6 +195,16 @@ def test_a_glossary_holds_for_its_own_language(score):
     assert "issues" not in score("-i", "a.csv", "--no-checks").out
 
 
+def test_a_memory_and_the_checks_across_segments_reach_the_output(score):
+    save("a.csv", "source,mt\nOpen the folder.,Den Ordner öffnen.\nOpen the folder.,Ordner auf.\n")
+    arguments = "-i", "a.csv", "--memory", save("b.csv", "source,mt\nOpen the folder.,Ordner auf.")
+    first, second = score(*arguments).json_lines()
+    assert first["match"]["translation"] == "Ordner auf."
+    assert [x["check"] for x in first["issues"] + second["issues"]] == ["memory", "inconsistent"]
+    assert "issues" not in score(*arguments, "--skip-check=memory,inconsistent").out
+    assert "must not be an input" in score(*arguments, "-o", "b.csv").refusal()
+
+
 def test_text_for_people_cannot_drive_the_terminal(score):
     save(
         "a.jsonl", json.dumps({"src": "5 \x1b[2J", "mt": "a\u202e\n", "id": "\x07", "doc": "\x1b"})
@@ -313,7 +324,7 @@ def test_a_memory_of_several_languages_trains_one_model_with_a_threshold_for_eac
         assert all((x["tag"] == "BAD") == (x["score"] <= threshold) for x in each["words"])
 
 
-@pytest.mark.parametrize("command", [[], ["score"], ["calibrate"]])
+@pytest.mark.parametrize("command", [[], ["score"], ["calibrate"], ["serve"], ["check"]])
 def test_help_does_not_import_torch(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "selfqe", *command, "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)

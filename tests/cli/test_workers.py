@@ -21,6 +21,7 @@ pytestmark = pytest.mark.slow
 def save_table(documents=False):
     sides = ((SAMPLE / name).read_text("utf-8").splitlines() for name in ("train.src", "train.pe"))
     rows = [*zip(*sides, strict=True), ("Save 5", ""), ("Save", "ፋይሉን"), ("%s: %g", "%s %g")]
+    rows.append((rows[0][0], "Eine ganz andere Übersetzung ."))
     lines = (f"{a}\t{b}\t{n % 7 if documents else ''}\n" for n, (a, b) in enumerate(rows))
     Path("a.tsv").write_text("source\ttarget\tdoc\n" + "".join(lines), "utf-8")
 
@@ -28,7 +29,7 @@ def save_table(documents=False):
 @pytest.mark.parametrize(
     ("documents", "arguments"),
     [
-        (False, ["--worst=50%", "--mc-dropout", "--glossary=terms.csv"]),
+        (False, ["--worst=50%", "--mc-dropout", "--glossary=terms.csv", "--memory=a.tsv"]),
         (True, ["-ob.jsonl", "-ob.tsv", "-ob.html", "-ob.tags"]),
     ],
 )
@@ -52,7 +53,7 @@ def test_a_small_job_starts_no_worker(selfqe, masked_lm, monkeypatch):
     monkeypatch.setattr(workers, "_spare_cores", lambda model: 2)
     monkeypatch.delattr(workers, "_pool")
     save_table()
-    assert len(selfqe("score", masked_lm, "-ia.tsv").json_lines()) == 403
+    assert len(selfqe("score", masked_lm, "-ia.tsv").json_lines()) == 404
 
 
 def test_a_worker_does_not_import_torch(tiny_bert):
