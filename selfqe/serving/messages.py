@@ -8,7 +8,7 @@ import msgspec
 from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.data.jsonl_output import json_line
 from selfqe.errors import InputError
-from selfqe.segments import MAX_CHARACTERS, Assessment, Segment
+from selfqe.segments import MAX_CHARACTERS, Assessment, Details, Segment
 
 _Language = Annotated[str, msgspec.Meta(max_length=64)]
 
@@ -24,6 +24,8 @@ class _Segment(msgspec.Struct, forbid_unknown_fields=True):
     language: _Language | None = None
     source_language: _Language | None = None
     document: str | None = None
+    context: str = ""
+    max_length: Annotated[int, msgspec.Meta(ge=1)] | None = None
     features: dict[str, float] | None = None
 
 
@@ -56,6 +58,9 @@ def read_request(body: bytes, defaults: ReadOptions, most_segments: int) -> list
             each.document or None,
             each.features,
             source_language=language_tag(each.source_language or defaults.source_language),
+            section=each.document or "",
+            context=each.context,
+            details=Details(each.context, max_length=each.max_length),
         )
         for number, each in enumerate(request.segments, 1)
     ]
