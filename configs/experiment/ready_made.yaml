@@ -22,5 +22,5 @@ optimizer:
   lr: 6e-4
   head_lr: 6e-4
 trainer:
-  max_epochs: 1
+  max_steps: 5000
   gradient_clip_val: 2.0

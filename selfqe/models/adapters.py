@@ -39,6 +39,8 @@ def add_lora(
         names = [name for target in target_modules for name in _ending_in(target, names)]
     config = LoraConfig(r=rank, lora_alpha=alpha, lora_dropout=dropout, target_modules=names)
     inject_adapter_in_model(config, base_model, _NAME)
+    for name in names:  # or each input is copied to fp32, only for autocast to round it again
+        base_model.get_submodule(name).cast_input_dtype_enabled = False
     base_model.train(base_model.training)  # new modules start in training mode
 
 

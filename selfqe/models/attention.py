@@ -113,6 +113,10 @@ def _attend(
         if seen is not None:
             scores = scores.masked_fill(~seen, -torch.inf)
         output = quick_dropout(scores.softmax(dim=3), dropout) @ v
+    elif q.is_cpu and q.requires_grad:  # in bf16, this backward pass takes five times as long
+        with torch.autocast("cpu", enabled=False):
+            exact = q.float(), k.float(), v.float()
+            output = scaled_dot_product_attention(*exact, seen, dropout, scale=scale).to(v.dtype)
     else:
         output = scaled_dot_product_attention(q, k, v, seen, dropout_p=dropout, scale=scale)
     return output.transpose(1, 2)
