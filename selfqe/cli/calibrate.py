@@ -16,6 +16,7 @@ from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
 from selfqe.data.corpus import by_reason
 from selfqe.data.custom import with_post_edits
+from selfqe.data.formats.decisions import is_decided
 from selfqe.data.formats.reading import has_format
 from selfqe.data.labels import in_range, with_labels
 from selfqe.data.pairing import with_reviewed
@@ -71,7 +72,7 @@ def _parser() -> Parser:
         "--post-edits",
         type=Path,
         metavar="FILE",
-        help="one on each line, or the reviewed copy of the input file or folder",
+        help="one on each line, the review page's decisions, or the reviewed copy of the input",
     )
     group.add_argument("--post-edit-column", metavar="NAME", help="if its name is unusual")
     group.add_argument("--tags", type=Path, metavar="FILE", help="WMT's OK and BAD")
@@ -148,6 +149,11 @@ def _labelled(source: Input, model: "Model", flags: argparse.Namespace) -> list[
         log.info("Left out: %s.", skipped)
     if not labelled:
         raise InputError("there are no segments to calibrate on")
+    if is_decided(labelled[0]) or source.skipped[f"missing or unconfirmed in {flags.post_edits}"]:
+        log.info(
+            "The figures count only the reviewed segments. They hold for a whole job only if "
+            "well-scoring segments were reviewed as often as doubtful ones."
+        )
     if len(labelled) < _ENOUGH_SEGMENTS:
         log.warning("With only %d segments, the figures are rough.", len(labelled))
     return labelled

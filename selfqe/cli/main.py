@@ -16,6 +16,7 @@ from selfqe.hangup import ending_signals, leave_closed_terminal
 COMMANDS = {
     "score": "score translations and flag their bad words",
     "check": "run the exact checks alone, without a model",
+    "apply": "write a reviewer's decisions back into the file that was reviewed",
     "adapt": "make a model for your own texts from a translation memory, without labels",
     "calibrate": "find out, from post-edits or labels, what a reviewer can skip",
     "train": "train a model (Hydra overrides)",

@@ -19,7 +19,7 @@ from selfqe.cli.inputs import Input
 from selfqe.cli.overwriting import Guard
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
-from selfqe.data.formats.reading import XLIFF_FORMATS, files_in
+from selfqe.data.formats.reading import XLIFF_FORMATS, files_in, format_of
 from selfqe.data.formats.writing import ANNOTATED_SUFFIXES, write_annotated
 from selfqe.data.jsonl_output import json_line
 from selfqe.errors import ConfigError, InputError, ModelError
@@ -51,8 +51,12 @@ def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> G
         suffix = out.suffix.lower()
         if suffix not in SUFFIXES and (suffix or not folder):
             raise ConfigError(f"{out}: the name must end in one of {', '.join(SUFFIXES)}")
-        if folder and suffix[1:] in XLIFF_FORMATS:
+        if folder and suffix[1:] in (*XLIFF_FORMATS, "po"):
             raise ConfigError(f"{out}: a folder's files are written back one by one; name a folder")
+        if suffix == ".po" and not (
+            source.original and format_of(source.original, source.options) == "po"
+        ):
+            raise ConfigError(f"{out}: only a PO file is written back as PO")
         if filtered and suffix in _BY_LINE:
             raise ConfigError(f"{out} goes by line numbers, so no segment can be left out of it")
         guard.check(out, is_folder=not suffix)

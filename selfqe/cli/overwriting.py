@@ -30,8 +30,12 @@ _NAMED_AT_MOST = 10
 class Guard:
     """All of one run's output files go through here."""
 
-    def __init__(self, inputs: Iterable[Path]) -> None:
-        """`inputs` are the files and folders that the run reads."""
+    def __init__(self, inputs: Iterable[Path], command: str = "score") -> None:
+        """`inputs` are the files and folders that the run reads.
+
+        A command replaces only its own outputs, so that scores never take a correction's place.
+        """
+        self._command = command
         self._paths: set[Path] = set()
         self._files: set[tuple[int, int]] = set()  # which links of any kind share
         for path in inputs:
@@ -52,7 +56,7 @@ class Guard:
         if target in self._planned:
             raise ConfigError(f"{out}: two outputs would be written to this one file")
         self._planned.add(target)
-        if _state(target) == "edited":
+        if self._state(target) == "edited":
             raise InputError(
                 f"{out} was changed after selfqe wrote it, so it is not replaced; "
                 "move it, delete it or name another output"
@@ -80,7 +84,11 @@ class Guard:
                 self._make_way(target, draft)
             # The old checksum stays good, in case the run ends before the file is replaced.
             checksums = [*_record(target).get("checksums", [])[-1:], fingerprint(files=[draft])]
-            record = {"checksums": checksums, "original": original and str(original)}
+            record = {
+                "checksums": checksums,
+                "original": original and str(original),
+                "command": self._command,
+            }
             with suppress(OSError):  # without a cache, the next run keeps this file as a copy
                 write_json(_record_path(target), record)
             draft.replace(target)
@@ -97,7 +105,7 @@ class Guard:
             is_stale = original.parent == (folder / name).parent and (
                 original in rescored or not original.exists()
             )
-            if is_stale and _state(target) == "ours":
+            if is_stale and self._state(target) == "ours":
                 path.unlink()
                 removed.append(name)
             elif not any(part.startswith(".") for part in name.parts):
@@ -112,20 +120,22 @@ class Guard:
         if _inode(target) in self._written:  # such as A.tsv and a.tsv, where case does not count
             raise ConfigError(f"{target}: two outputs would be written to this one file")
         copymode(target, draft)
-        if _state(target) in ("free", "ours") or filecmp.cmp(target, draft, shallow=False):
+        if self._state(target) in ("free", "ours") or filecmp.cmp(target, draft, shallow=False):
             return
         names = (target.with_stem(f"{target.stem}.kept-{number}") for number in count(1))
         copy = next(name for name in names if not name.exists() and name not in self._planned)
         target.rename(copy)
         log.warning("%s may hold somebody's work, so it was kept as %s.", target, copy.name)
 
-
-def _state(target: Path) -> _State:
-    if not target.is_file() or not target.stat().st_size:
-        return "free"
-    if checksums := _record(target).get("checksums"):
-        return "ours" if fingerprint(files=[target]) in checksums else "edited"
-    return "unknown"
+    def _state(self, target: Path) -> _State:
+        if not target.is_file() or not target.stat().st_size:
+            return "free"
+        record = _record(target)
+        if not record.get("checksums"):
+            return "unknown"
+        if fingerprint(files=[target]) not in record["checksums"]:
+            return "edited"
+        return "ours" if record.get("command", "score") == self._command else "unknown"
 
 
 def _record(target: Path) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from selfqe.data.formats.reading import files_in, read_segments
 from selfqe.data.labels import in_range, with_labels, zip_with_file
 from selfqe.data.lines import read_lines, read_pairs
 from selfqe.data.log_probs import read_log_prob_features
+from selfqe.data.pairing import with_reviewed
 from selfqe.errors import ConfigError, InputError
 from selfqe.scales import SCALES
 from selfqe.segments import Segment
@@ -85,7 +86,10 @@ class Files:
                 segments = in_range(segments, paths["path"], SCALES[self.scale])
             else:
                 segments = read_pairs(paths["source"], paths["target"], options)
-            if "post_edit" in paths:
+            if "post_edit" in paths and paths["post_edit"].suffix == ".jsonl":  # decisions
+                plain = ReadOptions(target_language=options.target_language)
+                segments = with_reviewed(segments, paths["post_edit"], plain, skipped)
+            elif "post_edit" in paths:
                 segments = with_post_edits(segments, paths["post_edit"], options.encoding)
             if "log_probs" in paths:
                 segments = with_log_probs(segments, paths["log_probs"])

@@ -49,17 +49,22 @@ def read_bytes(path: Path) -> bytes:
         return file.read()
 
 
-def read_text(path: Path, encoding: str | None) -> str:
-    """All of a file whose encoding may be unknown, as that of a spreadsheet's export is."""
+def detect_encoding(raw: bytes, path: Path) -> str:
     import chardet
 
+    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC  # those of Excel
+    found = chardet.detect(raw, encoding_era=eras, max_bytes=len(raw) + 1)["encoding"]
+    if not found or found.lower() == "ascii":  # it names none for many control characters
+        return "utf-8"
+    if not found.lower().startswith("utf-8"):
+        notify(f"{path}: read as {found}; if letters look wrong, name its --encoding")
+    return found
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    """All of a file whose encoding may be unknown, as that of a spreadsheet's export is."""
     raw = read_bytes(path)
-    if not encoding:
-        eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC  # those of Excel
-        found = chardet.detect(raw, encoding_era=eras, max_bytes=len(raw) + 1)["encoding"]
-        encoding = found or "utf-8"  # it names none for a text with many control characters
-        if not encoding.lower().startswith(("ascii", "utf-8")):
-            notify(f"{path}: read as {encoding}; if letters look wrong, name its --encoding")
+    encoding = encoding or detect_encoding(raw, path)
     try:
         return raw.decode(encoding).removeprefix("\ufeff")
     except LookupError:

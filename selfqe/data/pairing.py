@@ -8,6 +8,7 @@ from pathlib import Path
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import extract
 
+from selfqe.data.formats.decisions import is_decided
 from selfqe.data.formats.entries import ReadOptions, same_language
 from selfqe.data.formats.reading import read_segments
 from selfqe.errors import InputError
@@ -17,9 +18,67 @@ from selfqe.segments import Identity, Segment
 def with_reviewed(
     segments: Iterable[Segment], path: Path, options: ReadOptions, skipped: Counter[str]
 ) -> Iterator[Segment]:
-    """Take post-edits from the reviewed copy of a file or folder, where they are confirmed."""
+    """Take post-edits from a decisions file, or from what a reviewed copy has confirmed."""
     ours = list(segments)
     theirs = list(read_segments(path, options, training=True, skipped=Counter()))
+    is_decisions = theirs and all(map(is_decided, theirs))
+    found = _decided(ours, theirs, skipped) if is_decisions else _post_edits(ours, theirs, path)
+    for place, segment in enumerate(ours):
+        if place in found:
+            yield replace(segment, post_edit=found[place])
+        else:
+            skipped[f"missing or unconfirmed in {path}"] += 1
+
+
+def place_decisions(
+    segments: Sequence[Segment], decisions: Iterable[Segment]
+) -> tuple[dict[int, Segment], list[tuple[Segment, str]]]:
+    """The decisions by the place of their segment, and the others, each with the reason.
+
+    A segment must have the translation that was reviewed, or the corrected one already.
+    """
+    in_folder = any(each.file for each in segments)
+
+    def names(segment: Segment) -> tuple[Identity, tuple[Identity, str]]:
+        identity = segment.identity._replace(file=segment.file if in_folder else "", language="")
+        return identity, (identity, str(segment.id).removeprefix(f"{segment.file}:"))
+
+    places: dict[object, list[int]] = defaultdict(list)
+    for place, segment in enumerate(segments):
+        for name in names(segment):
+            places[name].append(place)
+    placed: dict[int, Segment] = {}
+    refused = []
+    for decision in decisions:
+        identity, with_id = names(decision)  # rows with no id of their own differ by position
+        alike = places.get(with_id) or places.get(identity, [])
+        alike = [at for at in alike if _agree(segments[at].language, decision.language)]
+        unchanged = [at for at in alike if segments[at].translation == decision.translation]
+        found = unchanged or [at for at in alike if segments[at].translation == decision.post_edit]
+        if not alike:
+            refused.append((decision, "the input has no such segment, or its source has changed"))
+        elif not found:
+            refused.append((decision, "its translation has changed since the review"))
+        elif len(found) > 1:
+            refused.append((decision, "several segments are like it; give each an id of its own"))
+        elif placed.setdefault(found[0], decision).post_edit != decision.post_edit:
+            refused.append((decision, "an earlier decision gives it another translation"))
+    return placed, refused
+
+
+def _agree(language: str | None, other: str | None) -> bool:
+    return not (language and other) or same_language(language, other)
+
+
+def _decided(
+    ours: list[Segment], decisions: list[Segment], skipped: Counter[str]
+) -> dict[int, str]:
+    placed, refused = place_decisions(ours, decisions)
+    skipped["decision that fits no segment"] += len(refused)
+    return {place: decision.post_edit or "" for place, decision in placed.items()}
+
+
+def _post_edits(ours: list[Segment], theirs: list[Segment], path: Path) -> dict[int, str]:
     if any(each.post_edit for each in theirs):  # the reviewer wrote in a column of their own
         theirs = [replace(each, translation=each.post_edit) for each in theirs if each.post_edit]
     found: dict[int, str] = {}
@@ -35,11 +94,7 @@ def with_reviewed(
                 f"source {segment.source[:40]!r} is repeated; give each row an id of its own"
             )
         found.update(zip(places, post_edits, strict=True))
-    for place, segment in enumerate(ours):
-        if place in found:
-            yield replace(segment, post_edit=found[place])
-        else:
-            skipped[f"missing or unconfirmed in {path}"] += 1
+    return found
 
 
 def _groups(

@@ -47,6 +47,26 @@ def test_post_edits_may_be_lines_or_a_column(calibrate):
     assert by_lines.status == 0 and calibrate("-i", "a.csv").out == by_lines.out
 
 
+def test_post_edits_may_be_decisions_alone_or_beside_their_input(calibrate):
+    with Path("d.jsonl").open("w") as file:
+        rows = zip(sample("src"), sample("mt"), sample("pe"), strict=True)
+        for number, (source, old, new) in enumerate(rows, 1):
+            texts = {"source": source, "translation": old, "post_edit": new}
+            decision = "accepted" if old == new else "corrected"
+            print(
+                json.dumps({"id": number, "identity": {}, "decision": decision} | texts), file=file
+            )
+    by_lines = calibrate(*PLAIN, *POST_EDITS).out
+    assert calibrate("-i", "d.jsonl").out == calibrate(*PLAIN, "-p", "d.jsonl").out == by_lines
+
+
+def test_the_ready_made_model_is_calibrated_only_into_a_copy(selfqe, ready_made):
+    for model in [], [ready_made]:
+        assert "-o DIR" in selfqe("calibrate", *model, *PLAIN, *POST_EDITS).refusal()
+    assert selfqe("calibrate", *PLAIN, *POST_EDITS, "-o", "mine").status == 0
+    assert "segment" in thresholds("mine")
+
+
 def test_post_edits_may_be_the_reviewed_copy_of_a_folder(calibrate):
     for folder, state, order in ("mt", "needs-review-translation", 1), ("pe", "final", -1):
         units = [

@@ -49,10 +49,18 @@ def test_a_file_of_unknown_origin_is_kept_unless_it_is_the_same(score, monkeypat
 
 
 def test_inputs_that_would_share_a_name_get_one_each(score):
-    save("in/ui.po", CATALOGUE), save("in/ui.po.tsv")
+    save("in/ui.jsonl", '{"src": "Open", "mt": "Öffnen"}'), save("in/ui.jsonl.tsv")
     score("in", "-o", "out")
     written = files("out")
-    assert b"Speichern" in written["ui.po.tsv"] and b"Open" in written["ui.po.2.tsv"]
+    assert b"Speichern" in written["ui.jsonl.tsv"] and b"Open" in written["ui.jsonl.2.tsv"]
+
+
+def test_only_a_po_file_is_written_back_as_po(score):
+    score(save("in/ui.po", CATALOGUE), "-o", "ui.po", "-o", "ui.html"), score("in", "-o", "out")
+    assert (
+        files()["ui.po"].startswith(b"# selfqe: score") and files()["out/ui.po"] == files()["ui.po"]
+    )
+    assert "only a PO file" in score(save("a.tsv"), "-o", "a.po").refusal()
 
 
 def test_stale_results_are_removed_and_other_files_are_named(score):

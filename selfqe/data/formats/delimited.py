@@ -24,13 +24,17 @@ _Split = Iterator[tuple[int, list[str]]]  # a line number, and the cells that be
 
 
 def read_delimited(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
+    table = open_table(path, options)
+    rows = table.quoted_rows() if table.uses_quotes() else table.plain_rows()
+    return table_entries(table.header, _filled(table.whole(rows), table.is_ours), skipped)
+
+
+def open_table(path: Path, options: ReadOptions) -> "Table":
     """The separator is the one that makes a header, whatever the extension says."""
     lines = io.StringIO(read_text(path, options.encoding), newline="").readlines()
     readings = (_filled(_line_by_line(lines, separator)) for separator in SEPARATORS)
     which, header = find_header(readings, options, path)
-    table = _Table(lines, SEPARATORS[which], header, path)
-    rows = table.quoted_rows() if table.uses_quotes() else table.plain_rows()
-    return table_entries(header, _filled(table.whole(rows), table.is_ours), skipped)
+    return Table(lines, SEPARATORS[which], header, path)
 
 
 def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
@@ -49,24 +53,25 @@ def _filled(rows: _Split, guarded: bool = False) -> Iterator[NumberedRow]:
         yield line, {place: cell for place, cell in enumerate(cells) if cell}
 
 
-class _Table:
+class Table:
     """The lines of a file whose header and separator are known."""
 
     def __init__(self, lines: Sequence[str], separator: str, header: Header, path: Path) -> None:
-        self._lines, self._separator, self._path = lines, separator, path
-        self._first = header.line
+        self._lines, self.separator, self._path = lines, separator, path
+        self.header, self._first = header, header.line
+        self.may_quote_all = separator != "\t" or '"' in lines[header.line - 1]
         self.is_ours = any(name.endswith(OUR_COLUMN) for name in header.names)
         # The header may end in columns without a name.
         self._width = len(next(_line_by_line([lines[header.line - 1]], separator))[1])
         self._needed = max(header.columns.source, header.columns.translation) + 1
-        self._spaced = all(name.startswith(" ") for name in self._split(header.line - 1)[1:])
+        self.spaced = all(name.startswith(" ") for name in self._split(header.line - 1)[1:])
         # In prose a space follows a comma or a semicolon.
-        in_prose = "" if self._spaced or separator == "\t" else "(?! )"
+        in_prose = "" if self.spaced or separator == "\t" else "(?! )"
         self._between_cells = re.compile(re.escape(separator) + in_prose)
 
     def uses_quotes(self) -> bool:
         """Most programs do not quote a TSV. Spreadsheets do, but only the cells that need it."""
-        if self._separator != "\t" or '"' in self._lines[self._first - 1]:
+        if self.may_quote_all:
             return True
         text = "".join(self._lines[self._first :])
         if '"' not in text:
@@ -89,11 +94,11 @@ class _Table:
 
     def quoted_rows(self) -> _Split:
         """A quoted cell may hold separators and line breaks."""
-        done, separator = self._first, self._separator
+        done, separator = self._first, self.separator
         while done < len(self._lines):
             first = done
             rest = (self._lines[index] for index in range(done, len(self._lines)))
-            rows = csv.reader(rest, delimiter=separator, skipinitialspace=self._spaced, strict=True)
+            rows = csv.reader(rest, delimiter=separator, skipinitialspace=self.spaced, strict=True)
             try:
                 for cells in rows:
                     start, done = done, first + rows.line_num
@@ -128,7 +133,7 @@ class _Table:
             return True
         fit = all(self._needed <= count <= self._width for count in counts)
         # Cells often hold commas, but tabs only to indent a line. Our own rows are never short.
-        by_tabs = self._separator == "\t" and not self.is_ours and self._lines[end - 1][0] != "\t"
+        by_tabs = self.separator == "\t" and not self.is_ours and self._lines[end - 1][0] != "\t"
         likely = by_tabs or counts[0] >= counts[-1]
         return fit and likely and any(map(self._between_cells.search, cells))
 
@@ -136,7 +141,7 @@ class _Table:
         return len(self._between_cells.findall(self._lines[index])) + 1
 
     def _split(self, index: int) -> list[str]:
-        return self._lines[index].rstrip("\r\n").split(self._separator)
+        return self._lines[index].rstrip("\r\n").split(self.separator)
 
 
 def _csv_problem(error: csv.Error) -> str:

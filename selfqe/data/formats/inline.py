@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from lxml import etree
 
 from selfqe.errors import InputError
 
 Element = Any  # lxml ships no type hints
+Role = Literal["text", "whole", "start", "end"]  # "whole" is an element without text of its own
+_Piece = tuple[str, Role, Element | None]
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 NOTHING_FETCHED = {"resolve_entities": False, "load_dtd": False, "no_network": True}
 # Trados's names, in its TMX and its XLIFF, for the statuses of a translation that someone accepted.
@@ -47,27 +49,36 @@ def inline_text(element: Element | None, path: Path) -> str:
 
     The native code inside such an element is left out, with any sub-flow that it holds.
     """
-    return "" if element is None else _content(element, path, {})
+    if element is not None and not len(element):
+        return element.text or ""
+    return "".join([shown for shown, _, _ in inline_pieces(element, path)])
 
 
-def _content(element: Element, path: Path, opened: dict[str, str]) -> str:
-    parts = [element.text or ""]
+def inline_pieces(element: Element | None, path: Path) -> Iterator[_Piece]:
+    """The parts of that text, each with its role and the element that it stands for."""
+    return iter(()) if element is None else _pieces(element, path, {})
+
+
+def _pieces(element: Element, path: Path, opened: dict[str, str]) -> Iterator[_Piece]:
+    yield element.text or "", "text", None
     for child in element:
         name = local_name(child)
         if child.tag is etree.Entity:
             problem = f"the entity {child.text} is not expanded; write its text in its place"
             raise InputError.at(path, element.sourceline, problem)
         if name in _STANDALONE:
-            parts.append(f"<{name}{_id_attribute(child, opened)}/>")
-        elif name in _PAIRED:
-            parts.append(f"<g{_id_attribute(child, opened)}>{_content(child, path, opened)}</g>")
+            yield f"<{name}{_id_attribute(child, opened)}/>", "whole", child
         elif name == "cp":  # stands for a character that XML cannot hold
             code = child.get("hex", "").lstrip("0") or "0"
-            parts.append(chr(int(code, 16)) if _CODE_POINT.fullmatch(code) else "\ufffd")
-        elif not is_not_text(child):  # an annotation, around ordinary text
-            parts.append(_content(child, path, opened))
-        parts.append(child.tail or "")
-    return "".join(parts)
+            yield chr(int(code, 16)) if _CODE_POINT.fullmatch(code) else "\ufffd", "text", None
+        elif name not in _PAIRED and (is_not_text(child) or not (child.text or len(child))):
+            yield "", "whole", child
+        else:  # a paired code, or an annotation around ordinary text
+            is_code = name in _PAIRED
+            yield f"<g{_id_attribute(child, opened)}>" if is_code else "", "start", child
+            yield from _pieces(child, path, opened)
+            yield "</g>" if is_code else "", "end", child
+        yield child.tail or "", "text", None
 
 
 def _id_attribute(code: Element, opened: dict[str, str]) -> str:

@@ -12,6 +12,7 @@ from selfqe.data.formats.decisions import decision_entry, is_decision
 from selfqe.data.formats.entries import Entry, ReadOptions
 from selfqe.data.lines import read_lines
 from selfqe.errors import InputError
+from selfqe.segments import Segment
 
 MAX_LINE = 4_000_000  # characters: room for several texts at the limit, every character escaped
 
@@ -29,6 +30,17 @@ def read_jsonl(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
             fields, blanks = dict(enumerate(record.values())), line - previous - 1
             yield Entry(columns_of(tuple(record)).segment(fields, number, line, None, blanks), line)
             previous = line
+
+
+def read_decisions(path: Path, options: ReadOptions) -> Iterator[Segment]:
+    """Those of a file that holds nothing else. Only another language is left out."""
+    for line, text in enumerate(read_lines(path, MAX_LINE), 1):
+        if text.strip():
+            if not is_decision(record := _parse(text, path, line)):
+                raise InputError.at(path, line, "not a decision that the review page exported")
+            entry = decision_entry(record, options, path, line)
+            if entry.not_for_scoring != "other language":
+                yield entry.segment
 
 
 def _parse(text: str, path: Path, line: int) -> dict[str, Any]:

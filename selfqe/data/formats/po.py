@@ -35,8 +35,6 @@ _OBSOLETE = re.compile(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b')
 _LAST_KEYWORDS = "msgstr", "domain"
 _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
-Span = tuple[int, int]
-
 
 @dataclass
 class Message:
@@ -72,24 +70,23 @@ class Catalogue:
         stated = _CHARSET.search(body)
         self.charset = stated[1].decode() if stated else encoding or "utf-8"
         try:
-            self.text = body.decode(self.charset, "surrogateescape")  # a comment may hold any bytes
+            text = body.decode(self.charset, "surrogateescape")  # a comment may hold any bytes
         except (LookupError, UnicodeError):
             raise InputError(f"{path}: cannot be read in the charset {self.charset!r}") from None
+        self.length = len(text)
         # A backslash joins two lines. Only old Macs end one with CR alone.
-        joins = re.finditer(r"\\\n", self.text)
+        joins = re.finditer(r"\\\n", text)
         self._joins = [join.start() - 2 * before for before, join in enumerate(joins)]
-        plain = (
-            self.text.replace("\\\n", "") if "\n" in self.text else self.text.replace("\r", "\n")
-        )
-        messages = _parse(plain, path)
+        text = text.replace("\\\n", "") if "\n" in text else text.replace("\r", "\n")
+        messages = _parse(text, path)
         for message in messages:
             message.texts = _texts(message, self.charset, path)
         header = next((each.texts.get("msgstr", "") for each in messages if each.is_header), "")
         self.header = dict(re.findall(r"(?m)^([\w-]+): *(.*)", header))
         self.messages = [x for x in messages if not x.is_header and "domain" not in x.texts]
 
-    def span(self, start: int, end: int) -> Span:
-        """From a message's offsets, which count joined lines as one, to those of `text`."""
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """From a message's offsets, which count joined lines as one, to the file's own."""
         before, within = bisect_right(self._joins, start), bisect_right(self._joins, end - 1)
         return start + 2 * before, end + 2 * max(before, within)
 

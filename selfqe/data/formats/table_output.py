@@ -44,7 +44,7 @@ def write_delimited(rows: Iterable[Sequence[Any]], path: Path, separator: str) -
     encoding = "utf-8-sig" if separator == "," else "utf-8"
     # A file name that is not UTF-8 holds lone surrogates, which go out as escapes.
     with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(map(_inert, row) for row in rows)
+        csv.writer(file, delimiter=separator).writerows(map(inert, row) for row in rows)
 
 
 def _our_cells(assessment: Assessment) -> dict[str, Any]:
@@ -118,7 +118,7 @@ def _unlike(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
         yield name
 
 
-def _inert(cell: Any) -> Any:
+def inert(cell: Any) -> Any:
     """An apostrophe in front keeps a spreadsheet from running a text as a formula."""
     if isinstance(cell, str) and FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
         return f"'{cell}"

@@ -28,6 +28,7 @@ class Row(NamedTuple):
     cells: Cells
     texts: tuple[int, int]  # the places of the source and the translation
     sheet: str | None  # where its workbook has several tables
+    title: str  # of its sheet, in any workbook
 
 
 def is_blank(cells: Iterable[Any]) -> bool:
@@ -53,7 +54,11 @@ def find_header(
 
 
 def table_entries(
-    header: Header, rows: Iterable[NumberedRow], skipped: Counter[str], sheet: str | None = None
+    header: Header,
+    rows: Iterable[NumberedRow],
+    skipped: Counter[str],
+    sheet: str | None = None,
+    title: str = "",
 ) -> Iterator[Entry]:
     """The segments in the rows below a header. Blank rows do not count as rows."""
     skipped.update(["row above the header"] * header.rows_above)
@@ -70,7 +75,7 @@ def table_entries(
             number, blanks = number + 1, blanks + 1
         else:
             number += 1
-            row = Row(header.names, cells, texts, sheet)
+            row = Row(header.names, cells, texts, sheet, title)
             # What a spreadsheet shows for 0.15 or for a date depends on the reader's settings.
             is_text = all(type(cells.get(at, "")) in (str, int) for at in columns.all_texts)
             reason = None if is_text else "number or date in place of text"

@@ -50,7 +50,7 @@ def read_workbook(path: Path, options: ReadOptions, skipped: Counter[str]) -> It
     for title, (header, rows) in tables.items():
         sheet = title if len(tables) > 1 else None
         below = ((line, rows.get(line, {})) for line in range(header.line + 1, max(rows) + 1))
-        for entry in table_entries(header, below, skipped, sheet):
+        for entry in table_entries(header, below, skipped, sheet, title):
             segment = entry.segment
             section = "/".join(filter(None, (sheet, segment.section))) or title
             segment = replace(segment, section=section, document=segment.document or sheet)
@@ -67,9 +67,7 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
     sheet.freeze_panes = "A2"
 
     def text_cell(text: str, line: int) -> Any:
-        text = text.encode(errors="backslashreplace").decode()  # a file name may not be UTF-8
-        text = _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-        if len(text) > MAX_CELL:
+        if len(text := cell_text(text)) > MAX_CELL:
             raise InputError(f"row {line}: an XLSX cell holds {MAX_CELL:,} characters; write TSV")
         cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
@@ -84,6 +82,12 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
         sheet.close()  # or its half-written XML complains when it is collected
         raise
     book.save(path)
+
+
+def cell_text(text: str) -> str:
+    """As a workbook spells it."""
+    text = text.encode(errors="backslashreplace").decode()  # a file name may not be UTF-8
+    return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def _load(path: Path) -> dict[str, _Rows | None]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from more_itertools import spy
 
 from selfqe.data.formats.entries import ReadOptions
+from selfqe.data.formats.po import Catalogue, Form
+from selfqe.data.formats.po_output import annotate_po
 from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_segments
 from selfqe.data.formats.table_output import table_rows, write_delimited
 from selfqe.data.formats.workbook import write_workbook
@@ -15,11 +17,11 @@ from selfqe.data.formats.xliff_output import annotate, new_xliff
 from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_bytes
 from selfqe.errors import InputError
 from selfqe.files import whole_file
-from selfqe.segments import Assessment
+from selfqe.segments import Assessment, Segment
 
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
 _XLIFF_SUFFIXES = tuple(f".{name}" for name in XLIFF_FORMATS)
-ANNOTATED_SUFFIXES = (*_SEPARATORS, ".xlsx", *_XLIFF_SUFFIXES)
+ANNOTATED_SUFFIXES = (*_SEPARATORS, ".xlsx", *_XLIFF_SUFFIXES, ".po")
 
 
 def write_annotated(
@@ -28,7 +30,8 @@ def write_annotated(
     """Write some or all of the segments that were read from `original`, with their results.
 
     The extension of `out` picks the format. The caller has checked that it is one of
-    `ANNOTATED_SUFFIXES`, and that `out` lies apart from `original`.
+    `ANNOTATED_SUFFIXES`, and that `out` lies apart from `original`. A PO file is written only
+    for a PO file.
     """
     suffix = out.suffix.lower()
     first, assessments = spy(assessments)
@@ -37,7 +40,9 @@ def write_annotated(
     if not first and can_be_read_again(path):  # a table keeps its header though no row is kept
         sample = next(read_segments(path, options, training=False, skipped=Counter()), None)
     with whole_file(out) as draft:
-        if suffix not in _XLIFF_SUFFIXES:
+        if suffix == ".po":
+            draft.write_bytes(annotate_po(_catalogue(sample, path, options), assessments, path))
+        elif suffix not in _XLIFF_SUFFIXES:
             rows = table_rows(assessments, sample, from_folder=path.is_dir())
             if suffix == ".xlsx":
                 write_workbook(rows, draft)
@@ -48,7 +53,17 @@ def write_annotated(
         elif sample or not original or format_of(path, options) not in XLIFF_FORMATS:
             with draft.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(new_xliff(assessments))
-        elif can_be_read_again(path):
-            draft.write_bytes(annotate(read_bytes(path), (), path))
         else:
-            raise InputError(f"{path}: no segment is left to write back, and a pipe is read once")
+            draft.write_bytes(annotate(_read_again(path), (), path))
+
+
+def _catalogue(sample: Segment | None, path: Path, options: ReadOptions) -> Catalogue:
+    if sample and isinstance(sample.origin, Form):
+        return sample.origin.catalogue
+    return Catalogue(_read_again(path), path, options.encoding)
+
+
+def _read_again(path: Path) -> bytes:
+    if not can_be_read_again(path):
+        raise InputError(f"{path}: no segment is left to write back, and a pipe is read once")
+    return read_bytes(path)

@@ -35,17 +35,17 @@ from selfqe.errors import InputError
 from selfqe.segments import Details, Segment
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
-_MEMOQ = "{MQXliff}"
-_PHRASE = "{http://www.memsource.com/mxlf/2.0}"
+MEMOQ = "{MQXliff}"
+PHRASE = "{http://www.memsource.com/mxlf/2.0}"
 _SIZES = "{urn:oasis:names:tc:xliff:sizerestriction:2.0}"
 _UNITS_AND_GROUPS = ("trans-unit", "unit", "group")
-_CONFIRMED_STATES = ("translated", "reviewed", "final", "signed-off")
+CONFIRMED_STATES = ("translated", "reviewed", "final", "signed-off")
 _SUGGESTIONS = ("fuzzy-match", "leveraged-mt", "mt-suggestion", "tm-suggestion")
 _NOT_STARTED = ("new", "needs-translation", "initial")
 _NO = ("false", "0", "no", "")
 _LETTER = re.compile(r"[^\W\d_]")
 # Phrase spells paired inline codes in the text: `{1>bold<1}`.
-_PHRASE_START, _PHRASE_END = re.compile(r"\{([\w^]{1,8})>"), re.compile(r"<[\w^]{1,8}\}")
+PHRASE_START, PHRASE_END = re.compile(r"\{([\w^]{1,8})>"), re.compile(r"<[\w^]{1,8}\}")
 # Comments, CDATA, instructions and declarations; then a tag, with a group for an end tag's slash.
 _MARKUP = re.compile(
     r"""<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|<!(?:[^>"'\[]|"[^"]*+"|'[^']*+')*+"""
@@ -126,14 +126,23 @@ class Xliff:
 def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     raw = read_bytes(path)
     xliff = Xliff(raw, path)
-    is_phrase = _PHRASE[1:-1] in xliff.root.nsmap.values()
+    spells_codes = is_phrase(xliff.root)
     with xml_errors(path):
         for position, part in enumerate(xliff.parts()):
             texts = [inline_text(each, path) for each in (part.source, part.target)]
-            if is_phrase:
-                texts = [_PHRASE_START.sub(r'<g id="\1">', text) for text in texts]
-                texts = [_PHRASE_END.sub("</g>", text) for text in texts]
+            if spells_codes:
+                texts = [PHRASE_START.sub(r'<g id="\1">', text) for text in texts]
+                texts = [PHRASE_END.sub("</g>", text) for text in texts]
             yield _entry(part, texts, Place(raw, position), options)
+
+
+def is_phrase(root: Element) -> bool:
+    return PHRASE[1:-1] in root.nsmap.values()
+
+
+def sdl_statuses(unit: Element) -> dict[str, Element]:
+    """Trados's element for each segment, by the `mid` of its `mrk`. A split segment is "1 a"."""
+    return {each.get("id", "").replace(" ", "_x0020_"): each for each in unit.iter(f"{_SDL}seg")}
 
 
 def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
@@ -142,7 +151,7 @@ def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
         numbers[kind := local_name(each)] += 1
         source, target = each.find(f"{own}source"), each.find(f"{own}target")
         state = each.get("state")
-        confirmed = state in (None, *_CONFIRMED_STATES)
+        confirmed = state in (None, *CONFIRMED_STATES)
         part = UnitPart(unit, None, source, target, state, confirmed, None)
         if kind == "segment":
             yield part._replace(name=each.get("id", str(numbers[kind])) if several else None)
@@ -153,9 +162,9 @@ def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
 def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
     source, segmented, target = (unit.find(own + n) for n in ("source", "seg-source", "target"))
     state, language = (None if target is None else target.get(n) for n in ("state", XML_LANG))
-    if unit.get(f"{_MEMOQ}status") == "NotStarted":
+    if unit.get(f"{MEMOQ}status") == "NotStarted":
         state = "new"
-    locked = any(unit.get(f"{tool}locked", "").lower() not in _NO for tool in (_MEMOQ, _PHRASE))
+    locked = any(unit.get(f"{tool}locked", "").lower() not in _NO for tool in (MEMOQ, PHRASE))
     confirmed = _is_confirmed(unit, target)
     whole = UnitPart(unit, None, source, target, state, confirmed, language, locked)
     sources = unit.findall(f"{own}seg-source//{own}mrk[@mtype='seg']")
@@ -163,13 +172,13 @@ def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
         return [whole]
     marks = unit.iterfind(f"{own}target//{own}mrk[@mtype='seg']")
     targets = {mark.get("mid"): mark for mark in marks}
-    statuses = {status.get("id"): status for status in unit.iter(f"{_SDL}seg")}
+    statuses = sdl_statuses(unit)
     parts = []
     for mark in sources:
         mid = mark.get("mid")
         name = mid if len(sources) > 1 else None
         part = whole._replace(name=name, source=mark, target=targets.get(mid))
-        status = statuses.get((mid or "").replace("_x0020_", " "))  # a split segment is "1 a"
+        status = statuses.get((mid or "").replace(" ", "_x0020_"))
         if status is not None:
             confirmed = status.get("conf") in SDL_CONFIRMED
             part = part._replace(confirmed=confirmed, locked=status.get("locked") == "true")
@@ -194,14 +203,14 @@ def _text_outside(element: Element | None, marks: Container[Element] = ()) -> st
 
 def _is_confirmed(unit: Element, target: Element | None) -> bool:
     """By the most telling status that the unit has. A file without any is taken as finished."""
-    if memoq := unit.get(f"{_MEMOQ}status"):
+    if memoq := unit.get(f"{MEMOQ}status"):
         return "Confirmed" in memoq or memoq == "Proofread"
-    if phrase := unit.get(f"{_PHRASE}confirmed"):  # the step of the workflow that confirmed it
+    if phrase := unit.get(f"{PHRASE}confirmed"):  # the step of the workflow that confirmed it
         return phrase not in _NO
     if unit.get("approved") == "yes" or target is None:
         return True
     if state := target.get("state"):
-        return state in _CONFIRMED_STATES
+        return state in CONFIRMED_STATES
     return unit.get("approved") != "no" and target.get("state-qualifier") not in _SUGGESTIONS
 
 
@@ -239,9 +248,7 @@ def is_our_note(element: Element) -> bool:
 def _details(part: UnitPart) -> Details:
     """The notes of the groups around a unit are about the unit too."""
     unit = part.unit
-    own = [
-        child for holder in (unit, *unit.iterancestors("{*}group")) for child in _described(holder)
-    ]
+    own = [child for each in (unit, *unit.iterancestors("{*}group")) for child in _described(each)]
     notes = (x for each in own for x in each.iter("{*}note") if not is_our_note(x))
     contexts = [each.text or "" for group in own for each in group.iter("{*}context")]
     return Details(

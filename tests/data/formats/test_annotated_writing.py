@@ -49,6 +49,8 @@ def rows_of(path):
 
 
 def without_additions(text):
+    text = re.sub(r'(?s)<note (from|category)="selfqe".*?</note>', "", text)
+    text = text.replace("<notes></notes>", "")
     text = re.sub(r"<its:locQualityIssues xml:id=\"selfqe.*?</its:locQualityIssues>", "", text)
     text = re.sub(r'(?s)<mrk id="selfqe[^>]*>(.*?)</mrk>(?=</target>)', r"\1", text)
     text = re.sub(r' its:annotatorsRef="[^>]*(?=>)', "", text)
@@ -140,10 +142,24 @@ def test_xliff_differs_only_by_what_was_added(save, read, tmp_path, encoding):
     ]
 
 
+def test_notes_come_where_the_schema_has_them_and_say_which_segment(save, read, tmp_path):
+    own = '<note>mine</note><x:y xmlns:x="x"/></trans-unit></body>'
+    content = VERSION_1.replace("ENCODING", "UTF-8").replace("</trans-unit></body>", own)
+    out = write(read(original := save("in.xlf", content)), tmp_path / "out.xlf", original)
+    unit = etree.fromstring(out.read_bytes()).findall(".//{*}trans-unit")[-1]
+    names = [etree.QName(child).localname for child in unit]
+    assert names[2:] == ["target", *["note"] * 3, "y", *["locQualityIssues"] * 2]
+    assert [note.text[:10] for note in unit.iter("{*}note")] == ["mine", "Segment 1:", "Segment 2:"]
+    assert read(out)[-1].details.notes == ("mine",)
+    assert b"Severity" not in out.read_bytes()
+
+
 def test_xliff_2_from_a_pipe_is_marked_as_its_module_says(piped, read, tmp_path):
     original = piped(VERSION_2)
     out = write(read(original, format="xlf"), tmp_path / "out.xlf", original, format="xlf")
-    issues, segment = etree.fromstring(out.read_bytes()).find(".//{*}unit")
+    issues, notes, segment = etree.fromstring(out.read_bytes()).find(".//{*}unit")
+    assert notes.tag == "{urn:oasis:names:tc:xliff:document:2.0}notes"
+    assert notes[0].text.startswith('the number "5" is missing\nProbably wrong')
     (mark,) = segment.find("{*}target")
     assert mark.tag == "{urn:oasis:names:tc:xliff:document:2.0}mrk"
     assert (mark.text, mark.get("type")) == ("b", "its:generic")
@@ -156,13 +172,36 @@ RATED = VERSION_1.replace("ENCODING", "UTF-8").replace(
 )
 
 
-@pytest.mark.parametrize("content", [VERSION_1.replace("ENCODING", "UTF-8"), VERSION_2, RATED])
+NOTED = VERSION_2.replace("<x:segment>", "<x:notes><x:note>mine</x:note></x:notes><x:segment>")
+
+
+@pytest.mark.parametrize(
+    "content", [VERSION_1.replace("ENCODING", "UTF-8"), VERSION_2, RATED, NOTED]
+)
 def test_scoring_again_replaces_our_marks_and_keeps_those_of_others(save, read, tmp_path, content):
     original, earlier = save("in.xlf", content), tmp_path / "earlier.xlf"
     write_annotated(assessed(read(original), 0.9), earlier, original, ReadOptions())
     again = write(read(earlier), tmp_path / "again.xlf", earlier)
     assert again.read_bytes() == write(read(original), tmp_path / "once.xlf", original).read_bytes()
     assert (("é<é>", "9") in ratings(again)) == (content == RATED)
+
+
+def test_po_gets_comments_that_scoring_again_replaces(save, read, tmp_path):
+    content = (
+        '# mine\r\n#: a.c:1\r\nmsgid "a"\r\nmsgstr "b"\r\n\r\n'
+        'msgid "c"\r\nmsgid_plural "d"\r\nmsgstr[0] ""\r\nmsgstr[1] "e"\r\n'
+    )
+    original, earlier = save("in.po", content), tmp_path / "earlier.po"
+    write_annotated(assessed(read(original), 0.9), earlier, original, ReadOptions())
+    out = write(read(earlier), tmp_path / "out.po", earlier)
+    text = out.read_bytes().decode()
+    assert re.sub("# selfqe: .*\r\n", "", text) == content
+    assert text.startswith(
+        '# mine\r\n# selfqe: score 0.25\r\n# selfqe: the number "5" is missing\r\n'
+    )
+    assert re.findall("# selfqe: (.*)score (.*)\r", text) == [("", "0.25"), ("msgstr[1]: ", "0.25")]
+    assert read(out) == read(original) and read(out)[0].details.notes == ("mine",)
+    assert write([], tmp_path / "none.po", out).read_bytes() == original.read_bytes()
 
 
 def test_xliff_is_written_back_as_it_was_when_it_was_read(save, read, tmp_path):
