@@ -1,8 +1,11 @@
 """Writing a reviewer's decisions back into the file that was reviewed."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -28,6 +31,9 @@ _EDITORS: dict[str, Callable[[Path, ReadOptions], Editor]] = {
     **dict.fromkeys(("jsonl", "ndjson"), JsonLinesEditor),
     "lines": TextEditor,
 }
+_MISREAD = "the file cannot hold the correction so that it reads back the same"
+
+_Placed = dict[int, Segment]  # decisions, by the place of their segment
 
 
 class Applied(NamedTuple):
@@ -46,41 +52,70 @@ def apply_decisions(
     if kind not in _EDITORS:
         reason = f"a {kind.upper()} file is not written back"
         return Applied(read_bytes(path), 0, 0, [(each, reason) for each in decisions], [])
-    if _EDITORS[kind] is DelimitedEditor and not options.encoding:
-        options = replace(options, encoding=detect_encoding(read_bytes(path), path))
+    file = _File(path, kind, options, sources)
+    placed, refused = place_decisions([entry.segment for entry in file.entries], decisions)
+    while True:  # nothing is handed out that does not read as the reviewer meant it
+        content, reasons = file.edited(placed)
+        refused += [(placed.pop(place), reason) for place, reason in reasons.items()]
+        written = file.read_back(content)
+        if file.holds(written, placed):
+            break
+        refused += [(placed.pop(place), _MISREAD) for place in file.culprits(written, placed)]
+    corrected = sum(each.post_edit != each.translation for each in placed.values())
+    drafts = [placed[at] for at in placed if not written[at].details.confirmed]
+    return Applied(content, len(placed) - corrected, corrected, refused, drafts)
 
-    def read(file: Path) -> list[Entry]:
-        if sources:
-            pairs = read_pairs(sources, file, options)
-            return [Entry(segment, line) for line, segment in enumerate(pairs, 1)]
-        return list(read_entries(file, replace(options, format=kind), Counter()))
 
-    entries = read(path)
-    placed, refused = place_decisions([entry.segment for entry in entries], decisions)
-    while True:
-        editor = _EDITORS[kind](path, options)
-        for place, decision in list(placed.items()):
+class _File:
+    def __init__(self, path: Path, kind: str, options: ReadOptions, sources: Path | None) -> None:
+        if _EDITORS[kind] is DelimitedEditor and not options.encoding:
+            options = replace(options, encoding=detect_encoding(read_bytes(path), path))
+        self._path, self._kind, self._options, self._sources = path, kind, options, sources
+        self.entries = self._read(path)
+
+    def edited(self, placed: _Placed) -> tuple[bytes, dict[int, str]]:
+        """The new content, and why some of the decisions are not in it."""
+        editor, reasons = _EDITORS[self._kind](self._path, self._options), {}
+        for place, decision in placed.items():
             try:
-                _decide(editor, entries[place], decision.post_edit or "")
+                _decide(editor, self.entries[place], decision.post_edit or "")
             except Refused as reason:
-                refused.append((placed.pop(place), str(reason)))
-        content = editor.content()
-        # Nothing is handed out that does not read as the reviewer meant it.
-        written = _read_back(content, read, path)
-        wanted = [(x.segment.source, x.segment.translation) for x in entries]
+                reasons[place] = str(reason)
+        return editor.content(), reasons
+
+    def read_back(self, content: bytes) -> list[Segment]:
+        """Empty if it cannot be read."""
+        with TemporaryDirectory() as folder, suppress(InputError):
+            (copy := Path(folder, "corrected")).write_bytes(content)
+            return [entry.segment for entry in self._read(copy)]
+        return []
+
+    def holds(self, written: list[Segment], placed: _Placed) -> bool:
+        wanted = [(each.segment.source, each.segment.translation) for each in self.entries]
         for place, decision in placed.items():
             wanted[place] = decision.source, decision.post_edit or ""
-        found = [(x.segment.source, x.segment.translation) for x in written]
-        if found == wanted:
-            break
-        wrong = [at for at in placed if found[at : at + 1] != [wanted[at]]]
-        if len(found) != len(wanted) or not wrong:
-            raise InputError(f"{path}: the corrections would change how other segments are read")
-        reason_for_all = "the file cannot hold the correction so that it reads back the same"
-        refused += [(placed.pop(place), reason_for_all) for place in wrong]
-    corrected = sum(each.post_edit != each.translation for each in placed.values())
-    drafts = [placed[at] for at in placed if not written[at].segment.details.confirmed]
-    return Applied(content, len(placed) - corrected, corrected, refused, drafts)
+        return wanted == [(each.source, each.translation) for each in written]
+
+    def culprits(self, written: list[Segment], placed: _Placed) -> list[int]:
+        """The decisions that read back wrongly, or else the first that upsets other segments."""
+        if not placed:
+            raise InputError(f"{self._path} was changed while it was being read")
+        if len(written) == len(self.entries):
+            wrong = [at for at in placed if written[at].translation != placed[at].post_edit]
+            if wrong:
+                return wrong
+
+        def fails(last: int) -> bool:
+            some = dict(islice(placed.items(), last + 1))
+            return not self.holds(self.read_back(self.edited(some)[0]), some)
+
+        return [[*placed][bisect_left(range(len(placed) - 1), True, key=fails)]]
+
+    def _read(self, path: Path) -> list[Entry]:
+        if self._sources:
+            pairs = read_pairs(self._sources, path, self._options)
+            return [Entry(segment, line) for line, segment in enumerate(pairs, 1)]
+        return list(read_entries(path, replace(self._options, format=self._kind), Counter()))
 
 
 def _decide(editor: Editor, entry: Entry, translation: str) -> None:
@@ -91,15 +126,3 @@ def _decide(editor: Editor, entry: Entry, translation: str) -> None:
     if translation != entry.segment.translation:
         check_codes(entry.segment, translation)
     editor.decide(entry, translation)
-
-
-def _read_back(content: bytes, read: Callable[[Path], list[Entry]], path: Path) -> list[Entry]:
-    with TemporaryDirectory() as folder:
-        (copy := Path(folder, "corrected")).write_bytes(content)
-        try:
-            return read(copy)
-        except InputError as error:
-            cause = str(error).removeprefix(str(copy)).lstrip(",: ")
-            raise InputError(
-                f"{path}: the corrections would make it unreadable ({cause})"
-            ) from None

@@ -261,6 +261,12 @@ def test_a_table_refuses_what_it_would_read_differently(apply, correction, reaso
     assert reason in apply("a.tsv", "src\tmt\na\tb\n", {0: correction})
 
 
+def test_a_correction_that_would_upset_other_rows_is_refused_alone(apply):
+    content, choices = "src,mt\na,A\nb,B\nc,C\n", {0: "X", 1: "1\n2,5", 2: "Z"}
+    assert "Segment 2 ('b'): the file cannot hold" in apply("a.csv", content, choices)
+    assert apply("a.csv", content, choices, "--skip-refused") == "src,mt\na,X\nb,B\nc,Z\n"
+
+
 def test_a_workbook_changes_in_one_part_and_shared_text_stays(selfqe):
     book = openpyxl.Workbook()
     for sheet in book.active, book.create_sheet("Help"):
@@ -350,8 +356,8 @@ def test_training_reads_decisions_as_post_edits(selfqe):
 
 
 def random_text(rng):
-    pieces = [*"abé漢😀 \"',;\t\n\\&<#", "]]>", "\r\n", "word ", "very long word " * 3]
-    return "x" + "".join(rng.choices(pieces, k=rng.randrange(12))).replace("<a", "") + "y"
+    pieces = [*"abé漢😀 \"';\t\n\\&<#", ", ", "]]>", "\r\n", "word ", "very long word " * 3]
+    return "x" + "".join(rng.choices(pieces, k=rng.randrange(12))) + "y"
 
 
 def random_file(kind, rows, rng):

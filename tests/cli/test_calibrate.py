@@ -64,7 +64,7 @@ def test_the_ready_made_model_is_calibrated_only_into_a_copy(selfqe, ready_made)
     for model in [], [ready_made]:
         assert "-o DIR" in selfqe("calibrate", *model, *PLAIN, *POST_EDITS).refusal()
     assert selfqe("calibrate", *PLAIN, *POST_EDITS, "-o", "mine").status == 0
-    assert "segment" in thresholds("mine")
+    assert "segment" in thresholds("mine")["one pass"]
 
 
 def test_post_edits_may_be_the_reviewed_copy_of_a_folder(calibrate):

@@ -94,8 +94,8 @@ class Catalogue:
 class Form(NamedTuple):
     """A segment's origin in a PO file."""
 
-    catalogue: Catalogue
-    message: Message
+    raw: bytes  # the whole file, which may have come from a pipe
+    position: int  # among its catalogue's `messages`
     keyword: str  # "msgstr", or "msgstr[1]"
 
 
@@ -121,7 +121,7 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
                 f"{number}{form}" if form else number,
                 options.pretokenized,
                 language,
-                origin=Form(catalogue, message, keyword),
+                origin=Form(catalogue.raw, number - 1, keyword),
                 source_language=source_language,
                 key=key,
                 context=key if form or "msgctxt" in texts else "",

@@ -23,27 +23,30 @@ _WIDTH = 77  # of a string without its quotes, as gettext wraps it
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)?")
 
 
-def annotate_po(catalogue: Catalogue, assessments: Iterable[Assessment], path: Path) -> bytes:
+def annotate_po(
+    raw: bytes, assessments: Iterable[Assessment], path: Path, encoding: str | None
+) -> bytes:
     """The file with each assessment in comments, in place of those of an earlier run."""
-    file = _File(catalogue, path)
-    for message in catalogue.messages:
+    file = _File(raw, path, encoding)
+    for message in file.messages:
         file.remove_comments(message, OUR_COMMENT)
     for each in assessments:
         form = cast(Form, each.segment.origin)
         score = [] if each.score is None else [f"score {each.score:.2f}"]
         for text in (*score, *(issue.reason for issue in each.issues), *doubts(each)):
-            file.add_comment(form.message, _lead(form) + _on_one_line(text))
+            file.add_comment(file.messages[form.position], _lead(form) + _on_one_line(text))
     return file.content("replace")
 
 
 class PoEditor:
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self._file = _File(Catalogue(read_bytes(path), path, options.encoding), path)
-        self._decided: dict[int, set[str]] = defaultdict(set)  # forms, by their message's start
+        self._file = _File(read_bytes(path), path, options.encoding)
+        self._decided: dict[int, set[str]] = defaultdict(set)  # forms, by their message's position
 
     def decide(self, entry: Entry, translation: str) -> None:
         segment, file = entry.segment, self._file
         form = cast(Form, segment.origin)
+        message = file.messages[form.position]
         if translation != segment.translation:
             ends = [(x[:1] == "\n", x[-1:] == "\n") for x in (segment.source, translation)]
             if ends[0] != ends[1]:
@@ -51,12 +54,12 @@ class PoEditor:
                     "gettext needs a line break at its start or end just where the source has one"
                 )
             file.check_encodable(translation)
-            file.replace_strings(form.message.strings[form.keyword], translation)
-        file.remove_comments(form.message, _lead(form))
-        decided = self._decided[form.message.start]
+            file.replace_strings(message.strings[form.keyword], translation)
+        file.remove_comments(message, _lead(form))
+        decided = self._decided[form.position]
         decided.add(form.keyword)
-        if decided == set(form.message.forms):  # they share one flag
-            file.remove_fuzzy(form.message)
+        if decided == set(message.forms):  # they share one flag
+            file.remove_fuzzy(message)
 
     def content(self) -> bytes:
         return self._file.content()
@@ -73,9 +76,10 @@ def _on_one_line(text: str) -> str:
 
 
 class _File(Splicer):
-    def __init__(self, catalogue: Catalogue, path: Path) -> None:
-        super().__init__(catalogue.raw, catalogue.charset, path)
-        self._catalogue = catalogue
+    def __init__(self, raw: bytes, path: Path, encoding: str | None) -> None:
+        catalogue = Catalogue(raw, path, encoding)
+        super().__init__(raw, catalogue.charset, path)
+        self._catalogue, self.messages = catalogue, catalogue.messages
         # Some editors put UTF-8's byte-order mark before any charset, where it reads as letters.
         self._lead = len(self.text) - catalogue.length
 
@@ -104,9 +108,10 @@ class _File(Splicer):
             flags = found[1].replace(",", " ").split() if (found := FLAGS.match(comment[0])) else []
             if flags == ["fuzzy"]:
                 self._remove_line(comment)
-            elif word := flags and re.search(r"(?<![\w-])fuzzy *, *|,? *fuzzy\b", comment[0][2:]):
-                start = comment.start() + 2
-                self.edits.append((*self._span(start + word.start(), start + word.end()), ""))
+            elif "fuzzy" in flags:
+                others = ", ".join(flag for flag in flags if flag != "fuzzy")
+                end = comment.start() + len(comment[0].rstrip())
+                self.edits.append((*self._span(comment.start(), end), f"#, {others}"))
 
     def replace_strings(self, strings: list[re.Match[str]], text: str) -> None:
         """The new text is wrapped if the old one was."""

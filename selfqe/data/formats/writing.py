@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from more_itertools import spy
 
 from selfqe.data.formats.entries import ReadOptions
-from selfqe.data.formats.po import Catalogue, Form
+from selfqe.data.formats.po import Form
 from selfqe.data.formats.po_output import annotate_po
 from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_segments
 from selfqe.data.formats.table_output import table_rows, write_delimited
@@ -17,7 +18,7 @@ from selfqe.data.formats.xliff_output import annotate, new_xliff
 from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_bytes
 from selfqe.errors import InputError
 from selfqe.files import whole_file
-from selfqe.segments import Assessment, Segment
+from selfqe.segments import Assessment
 
 _SEPARATORS = {".tsv": "\t", ".csv": ","}
 _XLIFF_SUFFIXES = tuple(f".{name}" for name in XLIFF_FORMATS)
@@ -41,7 +42,8 @@ def write_annotated(
         sample = next(read_segments(path, options, training=False, skipped=Counter()), None)
     with whole_file(out) as draft:
         if suffix == ".po":
-            draft.write_bytes(annotate_po(_catalogue(sample, path, options), assessments, path))
+            raw = cast(Form, sample.origin).raw if sample else _read_again(path)
+            draft.write_bytes(annotate_po(raw, assessments, path, options.encoding))
         elif suffix not in _XLIFF_SUFFIXES:
             rows = table_rows(assessments, sample, from_folder=path.is_dir())
             if suffix == ".xlsx":
@@ -55,12 +57,6 @@ def write_annotated(
                 file.writelines(new_xliff(assessments))
         else:
             draft.write_bytes(annotate(_read_again(path), (), path))
-
-
-def _catalogue(sample: Segment | None, path: Path, options: ReadOptions) -> Catalogue:
-    if sample and isinstance(sample.origin, Form):
-        return sample.origin.catalogue
-    return Catalogue(_read_again(path), path, options.encoding)
 
 
 def _read_again(path: Path) -> bytes:

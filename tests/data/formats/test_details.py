@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from selfqe.segments import Details, Plural
@@ -17,6 +19,7 @@ def test_a_po_message_has_its_comments_flags_and_forms(save, read):
         ("fuzzy", "c-format", "max-length:9"),
     )
     assert segment.details == Details("menu", ("mine", "theirs"), 9, flags, plural, False)
+    assert pickle.loads(pickle.dumps(segment)).details == segment.details  # as for a worker
 
 
 @pytest.mark.parametrize(("unit", "limit"), [('size-unit="char"', 12), ("", None)])
