@@ -59,7 +59,9 @@ def test_an_unreadable_segment_reaches_review_and_wins_nothing(selfqe, masked_lm
         "--worst=50%": 1,
         "--to-review": 1,
     }.items():
-        results = selfqe("score", model, "-i", "a.tsv", flag).json_lines()
+        results = selfqe(
+            "score", model, "-i", "a.tsv", flag, "--skip-check=inconsistent"
+        ).json_lines()
         assert [each["id"] for each in results] == [kept], flag
 
 
@@ -100,7 +102,8 @@ def test_a_segments_result_is_the_same_first_or_last(score, seed):
         for _ in range(150)
     ]
     forward, backward = (
-        score(table(*each), "--precision=fp32").json_lines() for each in (rows, rows[::-1])
+        score(table(*each), "--precision=fp32", "--skip-check=inconsistent").json_lines()
+        for each in (rows, rows[::-1])
     )
     assert any(each["score"] is None for each in forward)
     for one, other in zip(forward, backward[::-1], strict=True):
@@ -119,7 +122,7 @@ def test_a_segments_result_is_the_same_first_or_last(score, seed):
 def test_a_glossary_holds_in_either_order_and_may_forbid(score, glossary, reason):
     Path("terms.csv").write_text(glossary)
     table("Open the folder.\tÖffnen Sie die Mappen.", "Open the folder.\tÖffnen Sie den Ordner.")
-    wrong, right = score("a.tsv", "--glossary=terms.csv").json_lines()
+    wrong, right = score("a.tsv", "--glossary=terms.csv", "--skip-check=inconsistent").json_lines()
     assert reason in wrong["issues"][0]["reason"] and "issues" not in right
 
 
