@@ -19,6 +19,7 @@ COMMANDS = {
     "apply": "write a reviewer's decisions back into the file that was reviewed",
     "adapt": "make a model for your own texts from a translation memory, without labels",
     "calibrate": "find out, from post-edits or labels, what a reviewer can skip",
+    "serve": "score over HTTP, for other programs",
     "train": "train a model (Hydra overrides)",
     "distil": "go from a corpus to a fast one-pass model (Hydra overrides)",
     "evaluate": "tune on dev and report on test (Hydra overrides)",

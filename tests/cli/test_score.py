@@ -324,7 +324,7 @@ def test_a_memory_of_several_languages_trains_one_model_with_a_threshold_for_eac
         assert all((x["tag"] == "BAD") == (x["score"] <= threshold) for x in each["words"])
 
 
-@pytest.mark.parametrize("command", [[], ["score"], ["calibrate"], ["check"]])
+@pytest.mark.parametrize("command", [[], ["score"], ["calibrate"], ["check"], ["serve"]])
 def test_help_does_not_import_torch(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "selfqe", *command, "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
