@@ -8,13 +8,13 @@ from random import Random
 
 from selfqe.data.cache import download_folder
 from selfqe.data.corpus import Corpus, good_pair, place_of
+from selfqe.data.interface import SHARES
 from selfqe.data.named import load_named
 from selfqe.files import fingerprint
 from selfqe.labelling.trial import make_trial
 from selfqe.segments import Labels, Segment
 
 LANGUAGES = ("de", "fr", "ru", "ja", "tr", "th")
-_DEV, _TEST = (0, 0.04), (0.04, 0.08)  # shares of the interface strings, which no model learns from
 
 # Zheng et al. (2021), "Self-Supervised Quality Estimation for Machine Translation": one masked LM.
 PUBLISHED = {
@@ -58,7 +58,9 @@ def post_edited(name: str, split: str, more: Sequence[str] = ()) -> Trial:
 
 def interface(language: str, split: str) -> Trial:
     """Held-out strings of Chromium, for a model that knows its other strings in all languages."""
-    return _with_faults("interface", _interface_training(), _held_out(_chromium(language), split))
+    return _with_faults(
+        "interface", _interface_training(), _held_out(_chromium(language, split), split)
+    )
 
 
 def software_after_interface(split: str) -> Trial:
@@ -68,7 +70,7 @@ def software_after_interface(split: str) -> Trial:
 
 
 def interface_after_software(split: str) -> Trial:
-    return _with_faults("software", _corpus(_software()), _held_out(_chromium("de"), split))
+    return _with_faults("software", _corpus(_software()), _held_out(_chromium("de", split), split))
 
 
 def review_job(split: str) -> Trial:
@@ -98,19 +100,17 @@ def _with_faults(taught_by: str, train: Corpus, good: list[Segment]) -> Trial:
 
 
 def _held_out(segments: Sequence[Segment], split: str) -> list[Segment]:
-    low, high = _DEV if split == "dev" else _TEST
+    low, high = SHARES[split]
     held = [each for each in segments if low <= place_of(each.source) < high]
     return Random(0).sample(held, len(held))
 
 
 def _interface_training() -> Corpus:
-    strings = (each for language in LANGUAGES for each in _chromium(language))
-    return _corpus([each for each in strings if place_of(each.source) >= _TEST[1]])
+    return _corpus([each for language in LANGUAGES for each in _chromium(language, "train")])
 
 
-def _chromium(language: str) -> list[Segment]:
-    rows = archive("interface")[f"en-{language}.tsv"][1:]
-    return [Segment(*row.split("\t"), i, language=language) for i, row in enumerate(rows)]
+def _chromium(language: str, split: str) -> list[Segment]:
+    return list(load_named(f"interface_en_{language}", split).read())
 
 
 def _software() -> list[Segment]:

@@ -17,7 +17,7 @@ LANGUAGES = (
     *("ja", "ko", "mr", "nl", "pl", "pt-BR", "ru", "sv", "th", "tr", "uk", "vi", "zh-CN"),
 )
 # By the English string, so that none is trained on in one language and judged in another.
-_SHARES = {"dev": (0, 0.04), "test": (0.04, 0.08), "train": (0.08, 1)}
+SHARES = {"dev": (0, 0.04), "test": (0.04, 0.08), "train": (0.08, 1)}
 
 
 def interface_strings(pair: str, split: str) -> Corpus:
@@ -29,7 +29,7 @@ def interface_strings(pair: str, split: str) -> Corpus:
                 source, translation = line.split("\t")
                 yield Segment(source, translation, number)
 
-    return Corpus("", read, [table]).share(*_SHARES[split])
+    return Corpus("", read, [table]).share(*SHARES[split])
 
 
 def _unpacked() -> Path:
