@@ -21,6 +21,7 @@ from selfqe.scoring.documents import DocumentTally
 from selfqe.scoring.languages import LanguageWatch
 from selfqe.scoring.manifest import Manifest, Thresholds, manifests_in
 from selfqe.scoring.overlap import in_order
+from selfqe.scoring.repeats import OnceEach
 from selfqe.scoring.scorer import Prediction, Scorer
 from selfqe.segments import MAX_CHARACTERS, Assessment, Segment
 
@@ -123,11 +124,13 @@ class Model:
         self, chunks: Iterable[Sequence[Segment]]
     ) -> Iterator[tuple[Sequence[Segment], list[Prediction]]]:
         """The scorer's own numbers. A thread keeps a GPU at work while the caller uses them."""
+        # Glass-box features can tell identical texts apart.
+        predict = self._predicted if self.scorer.features else OnceEach(self._predicted)
         if not self._on_gpu:  # no core is idle, and a thread would only delay Ctrl-C
-            yield from ((chunk, self._predicted(chunk)) for chunk in chunks)
+            yield from ((chunk, predict(chunk)) for chunk in chunks)
             return
         with ThreadPoolExecutor(1) as thread:
-            yield from in_order(thread, self._predicted, ((each, each) for each in chunks), 1)
+            yield from in_order(thread, predict, ((each, each) for each in chunks), 1)
 
     @property
     def _on_gpu(self) -> bool:
