@@ -4,6 +4,7 @@ An encoded text is one int32 array of piece ids in which the first piece of each
 as `~id`, a negative number. Word boundaries thus survive slicing, joining and caching.
 """
 
+import re
 import unicodedata
 from array import array
 from functools import cached_property, partial
@@ -103,6 +104,7 @@ class PairEncoder:
         self._space = " " if self._pieces_of(" a") != self._pieces_of("a") else ""
         self.unknown_id = tokenizer.unk_token_id  # None where every byte has a piece
         self._reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
+        self._special = re.compile("|".join(map(re.escape, tokenizer.all_special_tokens)))
         self._longest_word = self.layout.max_tokens // 8  # so that any word fits in a window
         self._start_memos()
 
@@ -161,7 +163,8 @@ class PairEncoder:
         # Replacing makes a lone surrogate harmless to the tokenizer.
         word = unicodedata.normalize("NFC", word).encode(errors="replace").decode()
         ids = self._tokenize(word, after_space)
-        if not self._reserved.isdisjoint(ids):  # a literal [MASK] or </s> is only text
+        # A literal [MASK] or </s> is only text, whatever other users of the tokenizer have set.
+        if not self._reserved.isdisjoint(ids) or self._special.search(word):
             ids = [piece for character in word for piece in self._tokenize(character, False)]
         return as_word(ids[: self._longest_word] or [self.unknown_id or 0])
 

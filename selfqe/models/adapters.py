@@ -18,6 +18,8 @@ from selfqe.models.pretrained import ADAPTER, ADAPTER_WEIGHTS, Base
 
 _NAME = "default"  # of the adapter, to peft
 
+Factors = dict[str, tuple[Tensor, Tensor]]  # by layer: down [rank, inputs] and up [outputs, rank]
+
 
 def add_lora(
     base_model: Any,
@@ -57,7 +59,7 @@ def continue_lora(base_model: Any, folder: Path) -> bool:
 
     Returns False if the new one has another rank, or leaves out some of its layers.
     """
-    saved, new = _saved_factors(load_file(folder / ADAPTER_WEIGHTS)), _factors(base_model)
+    saved, new = saved_factors(folder), _factors(base_model)
     if any(name not in new or new[name][0].shape != saved[name][0].shape for name in saved):
         return False
     for name, (down, up) in saved.items():
@@ -76,11 +78,19 @@ def merge_lora(base_model: Any) -> None:
         base_model.set_submodule(name, linear)
 
 
-def save_adapter(folder: Path, transformer: Any, base: Base, head: dict[str, Tensor]) -> None:
-    """`head` holds the trained weights of a masked LM's head, by their stock names."""
+def save_adapter(
+    folder: Path, transformer: Any, base: Base, head: dict[str, Tensor], beneath: Factors
+) -> None:
+    """`head` holds the trained weights of a masked LM's head, by their stock names.
+
+    An earlier adapter `beneath` this one is saved with it: side by side, their updates add up.
+    """
     weights = {f"head:{name}": weight for name, weight in head.items()}
-    for name, (down, up) in _factors(transformer.base_model).items():
-        weights |= {f"down:{name}": down, f"up:{name}": up}
+    adapters = beneath, _factors(transformer.base_model)
+    for name in adapters[0] | adapters[1]:
+        parts = [each[name] for each in adapters if name in each]
+        weights[f"down:{name}"] = torch.cat([down.cpu() for down, _ in parts])
+        weights[f"up:{name}"] = torch.cat([up.cpu() for _, up in parts], dim=1)
     transformer.config.save_pretrained(folder)  # it has the dropout that MC dropout will use
     save_file(weights, folder / ADAPTER_WEIGHTS)
     write_json(folder / ADAPTER, {"base": base._asdict()})
@@ -92,7 +102,7 @@ def apply_saved_adapters(transformer: Any, folders: list[Path], missing: list[st
     loaded = set()
     for folder in folders:
         weights = load_file(folder / ADAPTER_WEIGHTS)
-        for name, factors in _saved_factors(weights).items():
+        for name, factors in saved_factors(folder).items():
             _add_update(transformer.base_model.get_submodule(name), *factors)
         for name in own:  # an estimator has no use for a masked LM's head
             if f"head:{name}" in weights:
@@ -101,16 +111,14 @@ def apply_saved_adapters(transformer: Any, folders: list[Path], missing: list[st
     return [name for name in missing if own[name] not in loaded]
 
 
-def _saved_factors(weights: dict[str, Tensor]) -> dict[str, tuple[Tensor, Tensor]]:
+def saved_factors(folder: Path) -> Factors:
+    weights = load_file(folder / ADAPTER_WEIGHTS)
     names = (key.removeprefix("down:") for key in weights if key.startswith("down:"))
     return {name: (weights[f"down:{name}"], weights[f"up:{name}"]) for name in names}
 
 
-def _factors(base_model: Any) -> dict[str, tuple[Tensor, Tensor]]:
-    """For each adapted layer, [rank, inputs] and [outputs, rank], as they are saved.
-
-    They are rounded to fp16, which halves the file and is still finer than scoring in bf16.
-    """
+def _factors(base_model: Any) -> Factors:
+    """As they are saved: in fp16, which halves the file and is still finer than scoring in bf16."""
     return {
         name: (
             module.lora_A[_NAME].weight.detach().half(),

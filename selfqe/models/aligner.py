@@ -32,10 +32,12 @@ class Aligner(PackedModel):
         require_weights(name, [key for key in missing if not key.startswith("pooler.")])
         if missing:
             transformer.pooler = None
-        return cls(transformer, name).eval()
+        aligner = cls(transformer, name).eval()
+        aligner._set_embeddings_aside()
+        return aligner
 
     def cast(self, dtype: torch.dtype) -> None:
-        """The embeddings stay as they are, mapped from their file: LaBSE's fill 1.5 GB."""
+        """The embeddings and the pooler take little time, so they stay in fp32."""
         cast(self.transformer.encoder, dtype)
         self.transformer.embeddings.register_forward_hook(lambda _, __, output: output.to(dtype))
 

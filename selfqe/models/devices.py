@@ -75,6 +75,11 @@ def pick_dtype(precision: str, device: torch.device) -> torch.dtype:
     return DTYPES[precision]
 
 
+def has_full_int8(device: torch.device) -> bool:
+    """Without VNNI instructions, weights get only 7 bits, and int8 gains much less speed."""
+    return device.type == "cpu" and not is_gpu(device) and torch.cpu._is_vnni_supported()
+
+
 def free_memory(device: torch.device) -> int | None:
     """The bytes that this process can still use on a CUDA GPU, which it may share with others."""
     if device.type != "cuda":

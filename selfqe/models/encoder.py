@@ -45,6 +45,7 @@ class PackedModel(nn.Module):
         self.name = name  # what it was loaded from
         self.packed = transformer.config.model_type in architectures.PACKED_FAMILIES
         self._base: Base | None = None  # of an adapter that is being trained
+        self._beneath: adapters.Factors = {}  # an earlier adapter, which is merged already
         self._compiled_layers: Callable[..., Tensor] | None = None
 
     @property
@@ -116,6 +117,15 @@ class PackedModel(nn.Module):
             self.transformer.get_input_embeddings().requires_grad_(False)
             self._keep(torch.tensor([0]))
 
+    def share_weights_with(self, other: "PackedModel") -> None:
+        """For scoring, with a model on the same base: use its copy of whatever both have alike."""
+        if self._cut and other._cut:
+            self._cut.share_table_with(other._cut)
+        theirs = dict(other.transformer.base_model.named_parameters())
+        for name, own in self.transformer.base_model.named_parameters():
+            if name in theirs and own.dtype == theirs[name].dtype and own.equal(theirs[name]):
+                own.data = theirs[name].data
+
     def _output_weights(self) -> Sequence[Tensor | None]:
         """The head's weights that have a row for each piece."""
         return ()
@@ -136,11 +146,14 @@ class PackedModel(nn.Module):
         """From now on only a LoRA adapter and the heads train, and only they are saved.
 
         A model that was loaded from an adapter goes on with that one, if the settings fit it.
+        If not, it saves that one within its own, and so never needs that folder again.
         """
         base_model, folder = self.transformer.base_model, locate(self.name)
         adapters.add_lora(base_model, rank, alpha, dropout, target_modules, first_layer)
-        continued = (folder / ADAPTER).exists() and adapters.continue_lora(base_model, folder)
-        self._base = Base.of_adapter(folder) if continued else Base.of(self.name)
+        is_adapter = (folder / ADAPTER).exists()
+        continued = is_adapter and adapters.continue_lora(base_model, folder)
+        self._base = Base.of_adapter(folder) if is_adapter else Base.of(self.name)
+        self._beneath = adapters.saved_factors(folder) if is_adapter and not continued else {}
         use_quick_dropout(base_model)
         adapters.leave_frozen_out_of_state(self)
 
@@ -170,7 +183,7 @@ class PackedModel(nn.Module):
             state |= {name: cut.whole(name, state[name]) for name in names}
         if self._base is not None:
             head = {name: state[name] for name in self._head_names()}
-            adapters.save_adapter(folder, self.transformer, self._base, head)
+            adapters.save_adapter(folder, self.transformer, self._base, head, self._beneath)
             return
         self.transformer.save_pretrained(folder, state_dict=state)
         if tokenizer is not None:

@@ -9,19 +9,18 @@ from typing import Any, NamedTuple
 
 from selfqe.errors import DownloadError, ModelError, SelfQEError
 from selfqe.files import fingerprint, read_json
+from selfqe.models.hub import MEMBERS, MODEL_FILES, download
 
 _MANIFEST = "selfqe.json"
 _DESCRIPTIONS = ("config.json", _MANIFEST)
-# No pickles, and no weights for other frameworks.
-_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
-# A `*` matches subfolders too. Those of sentence-transformers, such as 2_Dense, are of no use.
-_HUB_FILES = [f"[!0-9]{pattern}" for pattern in _FILES]
 _WEIGHTS = "*.safetensors"
 _OLDER_WEIGHTS = "pytorch_model*.bin"  # transformers reads only the tensors of these pickles
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
-MEMBERS = "members"  # an ensemble's subfolder, with a model in each of 0, 1, ...
 ADAPTER, ADAPTER_WEIGHTS = "adapter.json", "adapter.safetensors"
 READY_MADE = "ready-made"  # the name of the model that comes with the package
+LABSE = "sentence-transformers/LaBSE"
+# Its name alone means the revision that the ready-made model needs, so one download serves all.
+_REVISIONS = {LABSE: "836121a0533e5664b21c7aacc5d22951f2b8b25b"}
 
 Name = str | os.PathLike[str]
 
@@ -36,7 +35,7 @@ def locate(name: Name) -> Path:
     """The folder of a model. Only a hub name that is not in the cache touches the network."""
     path = Path(name).expanduser()
     if not path.exists() and _is_hub_name(name):
-        return _from_hub(str(name))
+        return _from_hub(str(name), _REVISIONS.get(str(name)))
     for folder in (path, path / "model"):  # a job's folder stands for its model
         if any((folder / description).is_file() for description in _DESCRIPTIONS):
             return folder
@@ -126,7 +125,7 @@ def copy_model(folder: Path, target: Path) -> None:
     if not _is_complete(folder):
         raise ModelError(f"{folder} has no safetensors weights, and a saved model holds no pickle")
     target.mkdir(parents=True, exist_ok=True)
-    for file in (file for pattern in _FILES for file in folder.glob(pattern)):
+    for file in (file for pattern in MODEL_FILES for file in folder.glob(pattern)):
         shutil.copyfile(file, target / file.name)  # without its mode, which may be read-only
     for member in _members(folder):
         copy_model(member, target / MEMBERS / member.name)
@@ -139,21 +138,24 @@ def _is_hub_name(name: Name) -> bool:
     return not Path(name).parent.exists()
 
 
-def _from_hub(name: str, revision: str | None = None) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+def _from_hub(name: str, revision: str | None) -> Path:
+    from huggingface_hub import try_to_load_from_cache
 
     try:
         for description in _DESCRIPTIONS:
             cached = try_to_load_from_cache(name, description, revision=revision)
             if isinstance(cached, str) and _is_complete(Path(cached).parent):
                 return Path(cached).parent
-        pinned: dict[str, Any] = {"revision": revision} if revision else {}
-        folder = Path(snapshot_download(name, allow_patterns=_HUB_FILES, **pinned))
+        folder = download(name, revision)
+    except SelfQEError:
+        raise
     except Exception as error:  # the hub's, its HTTP client's or the file system's
-        raise DownloadError(
-            f"no model {name}: it is not a folder, not cached, and the hub did not give it "
-            f"({_first_line(error)})"
-        ) from error
+        problem = (
+            f"the encoder {name} must be downloaded once, and the hub did not give it"
+            if revision
+            else f"no model {name}: it is not a folder, not cached, and the hub did not give it"
+        )
+        raise DownloadError(f"{problem} ({_first_line(error)})") from error
     if not _is_complete(folder):
         raise ModelError(f"{name} lacks safetensors weights or a tokenizer")
     return folder

@@ -52,6 +52,11 @@ class CutEmbedding(nn.Module):
         vectors = functional.embedding(rows, self.weight)
         return vectors.where(kept[..., None], self.table.at(ids).to(vectors.dtype))
 
+    def share_table_with(self, other: "CutEmbedding") -> None:
+        """Both must have been cut from the same embeddings."""
+        self.tables = {k: other.table if x is self.table else x for k, x in self.tables.items()}
+        self.table = other.table
+
     def whole(self, name: str, weight: Tensor) -> Tensor:
         """A parameter with the rows that were cut. Nothing else reads the rows that this writes."""
         if name not in self.tables:

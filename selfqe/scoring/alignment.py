@@ -14,11 +14,12 @@ from selfqe.encoding.running_text import RunningText, cut
 from selfqe.encoding.windows import split_into_windows
 from selfqe.encoding.words import split_words
 from selfqe.models.aligner import Aligner, Vectors
+from selfqe.models.pretrained import LABSE
 from selfqe.scoring.budget import TokenBudget
 from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Segment
 
-DEFAULT_ENCODER = "sentence-transformers/LaBSE"
+DEFAULT_ENCODER = LABSE
 _BATCHES_HELD = 8  # whose vectors wait in memory to be compared
 
 

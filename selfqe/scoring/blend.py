@@ -106,7 +106,7 @@ class BlendScorer:
         self.features = list(dict.fromkeys(name for each in members for name in each.features))
         # A memory stays on the CPU, whatever the others use.
         self.device = min((each.device for each in members), key=lambda x: x.type == "cpu")
-        self.encoders = [encoder for member in members for encoder in member.encoders]
+        self.encoders = list(dict.fromkeys(x for member in members for x in member.encoders))
 
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]:
         return list(map(self.combine, self.ask_members(segments)))

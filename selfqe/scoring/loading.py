@@ -1,7 +1,7 @@
 """Opening model folders."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
@@ -11,12 +11,13 @@ from selfqe.encoding.masking import Plan
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import ConfigError, ModelError
 from selfqe.models.aligner import Aligner
-from selfqe.models.devices import DTYPES, pick_device, pick_dtype
-from selfqe.models.encoder import PackedModel, load_pair_encoder
+from selfqe.models.devices import DTYPES, has_full_int8, pick_device, pick_dtype
+from selfqe.models.encoder import PackedModel
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import SentenceHeadFactory
 from selfqe.models.masked_lm import MaskedLM
 from selfqe.models.pretrained import MEMBERS, Base, Name, loading, locate, ready_made_folder
+from selfqe.models.sharing import SharedBases
 from selfqe.scoring.alignment import AlignmentScorer
 from selfqe.scoring.blend import Blend, BlendScorer
 from selfqe.scoring.estimator import EstimatorScorer
@@ -70,21 +71,30 @@ class Loader:
     device: torch.device
     seed: int
     sentence_head: SentenceHeadFactory | None = None
+    _precisions: set[str] = field(default_factory=set, init=False, compare=False)  # used so far
 
     def load(self, model: Name | Sequence[Name] | None) -> Model:
-        folders = folders_of(model)
+        folders, shared = folders_of(model), SharedBases()
         if len(folders) == 1:
             manifest = Manifest.read(folders[0])
-            return Model(self._open(folders[0], manifest, [self.choice]), manifest, folders)
+            return Model(self._open(folders[0], manifest, [self.choice], shared), manifest, folders)
         # A user's own plan is code, which a folder never names.
         manifest = Manifest("ensemble", replace(self.choice, plan=None), members=len(folders))
-        return Model(self._ensemble(folders, None, [self.choice]), manifest, folders)
+        return Model(self._ensemble(folders, None, [self.choice], shared), manifest, folders)
 
-    def scorer_for(self, model: PackedModel, encoder: PairEncoder, scoring: Scoring) -> Scorer:
+    def scorer_for(
+        self,
+        model: PackedModel,
+        encoder: PairEncoder,
+        scoring: Scoring,
+        holds_in_int8: bool = False,
+    ) -> Scorer:
         """Moves the model to the device and the precision."""
+        precision = self._precision(holds_in_int8)
+        self._precisions.add(precision)
         model.cast(self._dtype)
         model.to(self.device)
-        if self.precision == "int8":
+        if precision == "int8":
             from selfqe.models.int8 import quantize
 
             quantize(model, encoder)
@@ -97,40 +107,53 @@ class Loader:
 
     @property
     def precision_in_use(self) -> str:
-        by_type = {dtype: name for name, dtype in DTYPES.items()}
-        return by_type[self._dtype] if self.precision == "auto" else self.precision
+        """Such as "bf16", or "bf16+int8" where the members of a blend differ."""
+        return "+".join(sorted(self._precisions)) or self._precision(holds_in_int8=False)
+
+    def _precision(self, holds_in_int8: bool) -> str:
+        if self.precision != "auto":
+            return self.precision
+        if holds_in_int8 and has_full_int8(self.device):
+            return "int8"
+        return next(name for name, dtype in DTYPES.items() if dtype == self._dtype)
 
     @property
     def _dtype(self) -> torch.dtype:
         return pick_dtype("auto" if self.precision == "int8" else self.precision, self.device)
 
-    def _open(self, folder: Path, manifest: Manifest, choices: list[ScoringChoice]) -> Scorer:
+    def _open(
+        self, folder: Path, manifest: Manifest, choices: list[ScoringChoice], shared: SharedBases
+    ) -> Scorer:
         """Each choice overrides those before it: the folder's, its ensemble's, the user's."""
         choices = [manifest.scoring, *choices]
         if manifest.kind == "ensemble":
             members = [folder / MEMBERS / str(index) for index in range(manifest.members)]
-            return self._ensemble(members, manifest.blend, choices)
-        scoring = PRESETS["fast"]
+            return self._ensemble(members, manifest.blend, choices, shared)
         if manifest.kind == "memory":
             with loading(folder):
                 return MemoryScorer.load(folder)
-        if manifest.encoder:
-            with loading(folder):
-                base = Base(**manifest.encoder).locate()  # type: ignore[arg-type]
-            return self.scorer_for(Aligner.load(base), load_pair_encoder(base), scoring)
-        for choice in () if manifest.estimator else choices:
+        scoring = PRESETS["fast"]
+        for choice in choices if manifest.kind == "masked_lm" else ():
             scoring = choice.resolve(scoring)
-        encoder, dtype = load_pair_encoder(folder), self._dtype
         with loading(folder):
-            model: PackedModel = (
-                Estimator.load(folder, manifest.estimator, dtype, self.sentence_head)
-                if manifest.estimator
-                else MaskedLM.load(folder, dtype)
-            )
-        return self.scorer_for(model, encoder, scoring)
+            if manifest.encoder:  # an alignment scorer's folder only names its network
+                folder = Base(**manifest.encoder).locate()  # type: ignore[arg-type]
+            encoder, model = shared.pair_encoder(folder), self._network(folder, manifest)
+        scorer = self.scorer_for(model, encoder, scoring, manifest.int8)
+        shared.add(model)
+        return scorer
+
+    def _network(self, folder: Path, manifest: Manifest) -> PackedModel:
+        if manifest.estimator:
+            return Estimator.load(folder, manifest.estimator, self._dtype, self.sentence_head)
+        return Aligner.load(folder) if manifest.encoder else MaskedLM.load(folder, self._dtype)
 
     def _ensemble(
-        self, folders: list[Path], blend: Blend | None, choices: list[ScoringChoice]
+        self,
+        folders: list[Path],
+        blend: Blend | None,
+        choices: list[ScoringChoice],
+        shared: SharedBases,
     ) -> Scorer:
-        members = [self._open(folder, Manifest.read(folder), choices) for folder in folders]
+        members = [self._open(folder, Manifest.read(folder), choices, shared) for folder in folders]
         return BlendScorer(members, blend)

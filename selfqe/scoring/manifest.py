@@ -16,7 +16,7 @@ from selfqe.scoring.blend import HEADS, Blend
 from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.settings import ScoringChoice
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "selfqe.json"
 
 # By head (words, gaps, source), or `words:de` for one language; `segment` is a review cut-off.
@@ -36,6 +36,7 @@ class Manifest:
     blend: Blend | None = None
     document_score: DocumentScore = "direct"
     linear: LinearScore | None = None
+    int8: bool = False  # its quality was measured to hold in int8, so precision `auto` may use it
     origin: dict[str, Any] = field(default_factory=dict)
 
     @classmethod

@@ -9,11 +9,13 @@ from model_batches import SEGMENTS, masked_batch, packed_batch, train_a_little
 
 import selfqe
 from selfqe.errors import ConfigError, ModelError
+from selfqe.files import write_json
+from selfqe.models.adapters import saved_factors
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.estimator import Estimator
 from selfqe.models.heads import HeadsConfig
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import copy_model, weights_fingerprint
+from selfqe.models.pretrained import Base, copy_model, weights_fingerprint
 
 HEADS = HeadsConfig(["sentence", "words"], "hter", hidden_size=8)
 TEXTS = ["Save the file."], ["Speichern Sie die Datei."]
@@ -78,16 +80,30 @@ def test_an_estimator_on_an_adapter_with_an_adapter_of_its_own(tiny, tmp_path):
     first.save(tmp_path / "first")
     model = Estimator.on_encoder(tmp_path / "first", HEADS).eval()
     torch.testing.assert_close(model.encode(batch.tokens), first.for_scoring().encode(batch.tokens))
-    model.add_adapter(rank=3)
+    model.add_adapter(rank=3, first_layer=1)
     inputs = packed_batch(load_pair_encoder(tmp_path / "first")), torch.empty(len(SEGMENTS), 0)
     train_a_little(model, lambda: model(*inputs)["words"].square().sum())
     model.save(tmp_path / "second")
+    shutil.rmtree(tmp_path / "first")
     validated = model.for_scoring()
     assert max(map(len, validated.parameters())) <= 96  # the embeddings are shared, not copied
     with torch.no_grad():
         loaded = Estimator.load(tmp_path / "second", HEADS, torch.float32).eval()
         torch.testing.assert_close(loaded(*inputs), validated(*inputs))
         torch.testing.assert_close(loaded(*inputs), model(*inputs), atol=0.02, rtol=0)
+
+
+def test_an_adapter_may_name_another_as_its_base(ready_made, tmp_path):
+    """Earlier versions saved them so."""
+    folder = shutil.copytree(ready_made, tmp_path / "twice")
+    write_json(folder / "adapter.json", {"base": Base.of(ready_made)._asdict()})
+    layer = "encoder.layer.0.output.dense"
+    once, twice = (
+        Estimator.on_encoder(each, HEADS).transformer.get_submodule(layer).weight
+        for each in (ready_made, folder)
+    )
+    down, up = saved_factors(ready_made)[layer]
+    torch.testing.assert_close(twice - once, up.float() @ down.float())
 
 
 def test_an_adapter_with_the_same_settings_is_continued_on_its_own_base(tiny, tmp_path):

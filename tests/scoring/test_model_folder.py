@@ -36,7 +36,7 @@ def test_a_trained_models_folder_holds_no_pickle(masked_lm, estimator):
     for folder in (masked_lm, estimator):
         assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors", ".md"}
         assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
-        assert read_json(folder / "selfqe.json")["format_version"] == 2
+        assert read_json(folder / "selfqe.json")["format_version"] == 3
     assert result_of(masked_lm.parent) == result_of(masked_lm)  # a job stands for its model
 
 
@@ -86,7 +86,7 @@ def test_a_folder_from_before_safetensors_scores_but_is_not_copied(tiny_bert, tm
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("selfqe.json", {"format_version": 3, "new": 1}, "format version 3: upgrade selfqe"),
+        ("selfqe.json", {"format_version": 4, "new": 1}, "format version 4: upgrade selfqe"),
         ("selfqe.json", {"format_version": "one"}, "no format_version"),
         ("selfqe.json", {"kind": "oracle"}, "damaged: kind"),
         ("selfqe.json", {"kind": "ensemble", "estimator": None}, "has members"),
@@ -160,21 +160,23 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
 
-    def download(name, allow_patterns):
+    def listing(name, **_):
         published = tmp_path / "published" / name
         if not published.exists():
             raise ConnectionError("unreachable\nand more")
+        files = sorted(file.relative_to(published).as_posix() for file in published.rglob("*.*"))
+        return huggingface_hub.ModelInfo(id=name, siblings=[{"rfilename": x} for x in files])
+
+    def download(name, file, **_):
         repository = tmp_path / "cache" / f"models--{name.replace('/', '--')}"
         (repository / "refs").mkdir(parents=True, exist_ok=True)
         (repository / "refs/main").write_text("a" * 40)
         snapshot = repository / "snapshots" / ("a" * 40)
-        files = [file.relative_to(published).as_posix() for file in published.rglob("*.*")]
-        for file in huggingface_hub.utils.filter_repo_objects(files, allow_patterns=allow_patterns):
-            (snapshot / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(published / file, snapshot / file)
-        return str(snapshot)
+        (snapshot / file).parent.mkdir(parents=True, exist_ok=True)
+        return str(shutil.copyfile(tmp_path / "published" / name / file, snapshot / file))
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(huggingface_hub, "model_info", listing)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     return tmp_path
 
 
@@ -187,6 +189,39 @@ def test_a_hub_name_is_downloaded_until_whole_and_then_no_more(hub, tagger, tiny
     assert result_of("owner/model") == expected
     shutil.rmtree(published)
     assert result_of("owner/model") == expected
+
+
+def test_only_the_needed_files_are_downloaded(hub, tiny_bert):
+    published = shutil.copytree(tiny_bert, hub / "published/owner/model")
+    others = "onnx/config.json 2_Dense/model.safetensors vocab.txt modules.json pytorch_model.bin"
+    for name in others.split():
+        (published / name).parent.mkdir(exist_ok=True)
+        (published / name).touch()
+    [folder] = load("owner/model").folders
+    assert {x.name for x in folder.iterdir()} == {x.name for x in tiny_bert.iterdir()}
+
+
+def test_a_stopped_download_is_not_taken_for_a_whole_one(hub, tiny_bert, monkeypatch):
+    """Without its settings a tokenizer still loads, but turns all text into lower case."""
+    shutil.copytree(tiny_bert, hub / "published/owner/model")
+    download = huggingface_hub.hf_hub_download
+
+    def failing(name, file, **options):
+        if file == "tokenizer_config.json":
+            raise ConnectionError("cut off")
+        return download(name, file, **options)
+
+    with monkeypatch.context() as patch, pytest.raises(DownloadError, match="cut off"):
+        patch.setattr(huggingface_hub, "hf_hub_download", failing)
+        load("owner/model")
+    assert result_of("owner/model") == result_of(tiny_bert)
+
+
+def test_a_base_encoder_that_cannot_be_downloaded_is_named(hub, ready_made):
+    base = {"name": "owner/encoder", "revision": "a" * 40}
+    write_json(shutil.copytree(ready_made, hub / "model") / "adapter.json", {"base": base})
+    with pytest.raises(DownloadError, match=r"^the encoder owner/encoder must be downloaded once"):
+        load(hub / "model")
 
 
 def test_a_missing_model_is_named_and_a_mistyped_path_stays_off_the_hub(hub):
