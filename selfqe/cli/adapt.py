@@ -32,7 +32,7 @@ def run(arguments: Sequence[str]) -> None:
     from selfqe.recipes.adapt import Adaptation
     from selfqe.scoring.manifest import Manifest
 
-    names = ("time", "overrides", "members", "encoder", "seed", "device")
+    names = ("time", "overrides", "members", "ready_made", "encoder", "seed", "device")
     options = {name: value for name in names if (value := getattr(flags, name)) is not None}
     model = Adaptation(flags.output, corpora, guarded, **options).run()
     print(f"The model is in {model}. Use it with: selfqe score {flags.output} -i FILE")
@@ -90,6 +90,12 @@ def _parser() -> Parser:
     )
     group.add_argument(
         "--member", dest="members", metavar="MODEL", help="blend this model in as well", **many
+    )
+    group.add_argument(
+        "--no-ready-made",
+        dest="ready_made",
+        action="store_false",
+        help="leave out the ready-made model, so that no human label has any part in the blend",
     )
     group.add_argument("--encoder", metavar="MODEL", help="that aligns; default: LaBSE")
     group.add_argument("--seed", type=_seed, help="of the generated faults and the training")

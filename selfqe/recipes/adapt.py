@@ -19,7 +19,13 @@ from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import only_process_in, run_job
 from selfqe.labelling.sources import good_pairs
 from selfqe.labelling.trial import make_trial
-from selfqe.models.pretrained import Base, locate, weights_fingerprint
+from selfqe.models.pretrained import (
+    Base,
+    locate,
+    ready_made_folder,
+    weights_fingerprint,
+    with_bases,
+)
 from selfqe.progress import progress
 from selfqe.scoring.alignment import DEFAULT_ENCODER
 from selfqe.scoring.languages import summarise_languages
@@ -43,6 +49,7 @@ class Adaptation:
     time: float | None = None  # seconds. Without it, no encoder is trained.
     overrides: Sequence[str] = ()  # of the training job
     members: Sequence[str] = ()  # further models, trained already
+    ready_made: bool = True  # whether that model is a member too
     encoder: str = DEFAULT_ENCODER  # that aligns
     seed: int = 0
     device: str | None = None
@@ -84,6 +91,7 @@ class Adaptation:
             "time": self.time,
             "overrides": sorted(self.overrides),
             "members": [weights_fingerprint([locate(name)]) for name in self.members],
+            "ready_made": self.ready_made,  # not its weights, which change with each release
             "encoder": list(Base.of(self.encoder)),
             "seed": self.seed,
         }
@@ -91,7 +99,7 @@ class Adaptation:
     def _check_folder(self, record: dict[str, Any]) -> None:
         if (self.folder / _RECORD).exists():
             before = read_json(self.folder / _RECORD)
-            if changed := [name for name in record if before.get(name) != record[name]]:
+            if changed := [name for name in before if before[name] != record.get(name)]:
                 raise ConfigError(
                     f"{self.folder} was made with other settings ({', '.join(changed)}), and a "
                     "model is never overwritten; name a new folder"
@@ -105,12 +113,12 @@ class Adaptation:
             "pairs": len(good),
             "languages": summarise_languages(good),
         }
+        given = self._given_members()
         memory, alignment = self._work / "memory", self._work / "alignment"
         write_memory(memory, progress(rest, "Splitting into words"), origin)
         write_alignment(alignment, self.encoder, {})
         trained = [self._train(rest)] if self.time else []
-        members: list[Path | str] = [memory, alignment, *trained, *self.members]
-        model = load(members, device=self.device, seed=self.seed)
+        model = load([memory, alignment, *trained, *given], device=self.device, seed=self.seed)
         log.info("Fitting the blend to the held-out pairs, and to spoilt copies of them.")
         tune_blend(model, make_trial(held_out, rest, self.seed))
         if len(rest) < 0.98 * len(good):  # a small corpus cannot spare them
@@ -118,6 +126,12 @@ class Adaptation:
         del origin["languages"]  # a blend knows those of its members
         model.manifest.origin |= origin | {"seed": self.seed, "notes": [WHAT_COUNTS_REVEAL]}
         model.save(self.model)
+
+    def _given_members(self) -> list[Path]:
+        """Saving the blend copies them, so it outlasts an upgrade of the ready-made model."""
+        names = [*self.members, *[ready_made_folder()] * self.ready_made]
+        # This also fetches any base encoder now, and not after the training.
+        return list(dict.fromkeys(with_bases(name)[-1].resolve() for name in names))
 
     @property
     def _kept_back(self) -> float:

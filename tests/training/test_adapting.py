@@ -1,8 +1,9 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
-from support import SAMPLE
+from support import SAMPLE, save_untrained_adapter
 
 from selfqe import load
 from selfqe.data.corpus import source_hash
@@ -18,7 +19,7 @@ DEV = ["-s", SAMPLE / "dev.src", "-t", SAMPLE / "dev.mt"]
 
 
 @pytest.fixture
-def adapted(selfqe, tiny_bert):
+def adapted(selfqe, tiny_bert, ready_made):
     return lambda *more: selfqe("adapt", "-o", "out", "--encoder", tiny_bert, *more)
 
 
@@ -29,7 +30,7 @@ def kinds(folder):
 def test_parallel_text_gives_a_blend_that_tags_everything_and_holds_no_sentence(adapted, selfqe):
     done = adapted(*CORPUS)
     assert done.status == 0 and "spoilt on purpose" in done.out, done.err
-    assert kinds("out/model") == ["memory", "alignment"]
+    assert kinds("out/model") == ["memory", "alignment", "estimator"]
     scoring = selfqe("score", "out", *DEV)
     assert "set without labels" in scoring.err
     first = scoring.json_lines()[0]
@@ -48,8 +49,21 @@ def test_parallel_text_gives_a_blend_that_tags_everything_and_holds_no_sentence(
     assert "other settings (seed)" in adapted(*CORPUS, "--seed", 1).refusal()
 
 
+def test_a_blend_outlasts_an_upgrade_of_the_ready_made_model(
+    adapted, selfqe, ready_made, tiny_bert, monkeypatch
+):
+    installed = shutil.copytree(ready_made, Path("installed").absolute())
+    monkeypatch.setenv("SELFQE_READY_MADE", str(installed))
+    adapted(*CORPUS)
+    before = selfqe("score", "out", *DEV).json_lines()
+    save_untrained_adapter(installed, tiny_bert, seed=1)
+    assert selfqe("score", "out", *DEV).json_lines() == before
+    assert "finished already" in adapted(*CORPUS).err
+    assert "other settings (ready_made)" in adapted(*CORPUS, "--no-ready-made").refusal()
+
+
 def test_a_stopped_run_keeps_its_masked_lm(adapted, quick, monkeypatch):
-    arguments = *CORPUS, "--time", "1h", *quick
+    arguments = *CORPUS, "--no-ready-made", "--time", "1h", *quick
 
     def stop(*_):
         raise KeyboardInterrupt
@@ -76,9 +90,10 @@ def test_several_inputs_languages_and_members(adapted, estimator):
         Path(f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in own))
     Path("own.src").write_text(f"{GOOD[5].source}\n")
     guards = "--benchmark", "sample", "--without", "own.src"
-    done = adapted("-i", "a.jsonl", "-i", "b.jsonl", *guards, "--member", estimator)
+    members = "--member", estimator, "--member", "ready-made"
+    done = adapted("-i", "a.jsonl", "-i", "b.jsonl", *guards, *members)
     assert "Read 798 pairs. Left out: 3 source in dev or test" in done.err
-    assert kinds("out/model") == ["memory", "alignment", "estimator"]
+    assert kinds("out/model") == ["memory", "alignment", "estimator", "estimator"]
     assert {"words:de", "words:nl"} <= load("out").thresholds.keys()
 
 
@@ -121,10 +136,12 @@ def test_calibrating_refits_the_weights_unless_told_not_to(adapted, selfqe):
     assert "segment" in after.thresholds and "threshold" not in after.manifest.origin
 
 
-def test_a_blend_teaches_a_student(adapted, selfqe, quick, tiny_bert):
-    adapted(*CORPUS)
+@pytest.mark.parametrize("flags", [[], ["--no-ready-made"]])
+def test_a_blend_teaches_a_student(adapted, selfqe, quick, tiny_bert, flags):
+    adapted(*CORPUS, *flags)
     selfqe("distil", "-o", "taught", "--teacher", "out", *quick).json()
-    assert Path(read_json(Path("taught/student/job.json"))["config"]["encoder"]) == tiny_bert
+    start = Path(read_json(Path("taught/student/job.json"))["config"]["encoder"])
+    assert start == (tiny_bert if flags else Path("out/model/members/2"))
 
 
 def test_the_untrained_methods_are_swept_and_evaluated_like_the_others(selfqe, tiny_bert):
