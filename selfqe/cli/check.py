@@ -11,7 +11,7 @@ from typing import Any
 from selfqe.cli.check_flags import add_check_flags, job_checks
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags
-from selfqe.data.jsonl_output import _encoded
+from selfqe.data.jsonl_output import json_object
 from selfqe.process import fewer_collections
 from selfqe.segments import Assessment
 
@@ -60,7 +60,7 @@ def _line(result: Assessment) -> str:
     fields["issues"] = [issue._asdict() for issue in result.issues]
     if result.match:
         fields["match"] = result.match._asdict()
-    return _encoded(fields)
+    return json_object(fields)
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -22,7 +22,7 @@ class Rendered(Assessment):
 
 
 def rendered(each: Assessment) -> Rendered:
-    line = _encoded(_model_fields(each))
+    line = json_object(_model_fields(each))
     return Rendered(each.segment, each.score, issues=each.issues, match=each.match, line=line)
 
 
@@ -34,8 +34,8 @@ def json_line(assessment: Assessment) -> str:
     if assessment.match:
         found["match"] = assessment.match._asdict()
     if not isinstance(assessment, Rendered):
-        return _encoded(_model_fields(assessment) | found)
-    return f"{assessment.line[:-1]},{_encoded(found)[1:]}" if found else assessment.line
+        return json_object(_model_fields(assessment) | found)
+    return f"{assessment.line[:-1]},{json_object(found)[1:]}" if found else assessment.line
 
 
 def _model_fields(assessment: Assessment) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def _model_fields(assessment: Assessment) -> dict[str, Any]:
     return fields
 
 
-def _encoded(fields: dict[str, Any]) -> str:
+def json_object(fields: dict[str, Any]) -> str:
     try:
         raw = _encode(fields)
     except UnicodeEncodeError:  # a file name that is not UTF-8 gives an id with lone surrogates
