@@ -4,7 +4,8 @@ import base64
 import hashlib
 import html
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -12,12 +13,19 @@ from typing import Any
 
 from more_itertools import chunked
 
+from selfqe.data.formats.decisions import decision_fields
+from selfqe.data.reasons import doubts
 from selfqe.encoding.markup import MARKUP
 from selfqe.files import whole_file
-from selfqe.segments import Assessment, Word
+from selfqe.review.terminal import match_percent
+from selfqe.segments import Assessment, Details, Word
 
 # Segments are written and parsed a block at a time, so neither side holds one huge string.
 _BLOCK = 1000
+_STYLES = ("page", "rows", "marks")
+# Joined into one script, in this order. A file may call a function of any other.
+_SCRIPTS = ("dom", "job", "store", "codes", "marks", "editor", "deciding", "export", "rows",
+            "filters", "list", "panel", "keys", "start")  # fmt: skip
 
 
 def write_review_page(
@@ -25,11 +33,14 @@ def write_review_page(
     out: Path,
     *,
     title: str,
+    job: str | None = None,
     document_scores: Callable[[], Mapping[str, float]] | None = None,
     skipped: Mapping[str, int] | None = None,
 ) -> None:
     """Stream the assessments into a page, which sorts them itself.
 
+    The browser keeps a reviewer's work under the name `job`, by default the title, so a later
+    page of the same job finds it again, and no other page does.
     `document_scores` (MQM by document) and `skipped` (counts by reason) are consulted only
     after the last assessment, so they may be gathered as those go by.
     """
@@ -40,10 +51,12 @@ def write_review_page(
         draft.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as page,
     ):
         page.write(head)
-        for block in chunked(map(_record, assessments), _BLOCK):
+        for block in chunked(_records(assessments), _BLOCK):
             page.write(_data_block("segments", block))
         documents = document_scores() if document_scores else {}
         summary = {
+            "job": _digest(job or title),
+            "exportName": f"{Path(title).stem}.decisions.jsonl",
             "documents": [(str(name), round(float(mqm), 1)) for name, mqm in documents.items()],
             "skipped": [(reason, count) for reason, count in (skipped or {}).items() if count],
         }
@@ -52,10 +65,8 @@ def write_review_page(
 
 
 def _page_around_data(title: str) -> tuple[str, str]:
-    page, style, script = (
-        files("selfqe.review").joinpath("assets", name).read_text("utf-8")
-        for name in ("page.html", "page.css", "page.js")
-    )
+    style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
+    script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
     fields = {
         "title": html.escape(title),
         "style": f"<style>{style}</style>",
@@ -63,8 +74,12 @@ def _page_around_data(title: str) -> tuple[str, str]:
         "style_hash": _policy_hash(style),
         "script_hash": _policy_hash(script),
     }
-    head, tail = (Template(half).substitute(fields) for half in page.split("$data"))
+    head, tail = (Template(half).substitute(fields) for half in _asset("page.html").split("$data"))
     return head, tail
+
+
+def _asset(name: str) -> str:
+    return files("selfqe.review").joinpath("assets", name).read_text("utf-8")
 
 
 def _policy_hash(code: str) -> str:
@@ -78,27 +93,55 @@ def _data_block(name: str, content: Any) -> str:
     return f'<script type="application/json" class="{name}">{text}</script>\n'
 
 
+def _records(assessments: Iterable[Assessment]) -> Iterator[dict[str, Any]]:
+    """A record's key follows its segment when rows move, and changes with its translation."""
+    seen = Counter[str]()
+    for each in assessments:
+        digest = _digest(each.segment.identity, each.segment.translation)
+        seen[digest] += 1
+        yield {"key": f"{digest}{seen[digest]}", **_record(each)}
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
+
+
 def _record(assessment: Assessment) -> dict[str, Any]:
-    """One segment as page.js reads it. Offsets count code points; what is empty is left out."""
-    segment = assessment.segment
+    """One segment as the script reads it. Offsets count code points; what is empty is left out."""
+    segment, match = assessment.segment, assessment.match
     optional = {
-        "document": segment.document,
-        "language": segment.language,
+        "document": segment.document or segment.file,
+        "details": _details(segment.details),
+        "limit": segment.details.max_length,
         "words": _packed(assessment.words),
         "gaps": [gap.start for gap in assessment.gaps if gap.tag == "BAD"],
         "sourceWords": _packed(word for word in assessment.source_words if word.tag == "BAD"),
-        "spans": assessment.spans,
+        "spans": [span for span in assessment.spans if span.severity],
         "issues": assessment.issues,
+        "doubts": doubts(assessment),
+        "match": match and {**match._asdict(), "percent": match_percent(match)},
         "codes": [] if segment.pretokenized else _codes(segment.translation),
         "sourceCodes": [] if segment.pretokenized else _codes(segment.source),
     }
     return {
-        "id": str(segment.id),
+        "unit": decision_fields(segment),
         "score": None if assessment.score is None else round(float(assessment.score), 4),
         "source": segment.source,
         "translation": segment.translation,
         **{name: value for name, value in optional.items() if value},
     }
+
+
+def _details(details: Details) -> list[tuple[str, str]]:
+    """What the file says about a segment, as labels and texts."""
+    plural, limit = details.plural, details.max_length
+    lines = [
+        ("Context", details.context),
+        ("Plural", plural and f"form {plural.form} of {plural.msgid} / {plural.msgid_plural}"),
+        *(("Note", note) for note in details.notes),
+        ("Limit", limit and f"{limit} characters"),
+    ]
+    return [(label, text) for label, text in lines if text]
 
 
 def _packed(words: Iterable[Word]) -> list[int]:

@@ -1,70 +1,14 @@
-import shutil
+"""What the review page shows."""
 
 import pytest
-from playwright.sync_api import sync_playwright
+from page_support import assessed, focused, ids, numbered, words_of
 
-from selfqe.encoding.words import word_spans
 from selfqe.errors import InputError
 from selfqe.review.page import write_review_page
-from selfqe.segments import Assessment, Issue, Segment, Word
+from selfqe.segments import Details, Issue, Match, Plural, Word
 from selfqe.spans import Span
 
 slow = pytest.mark.slow
-
-
-def words_of(text, bad=(), tagged=True):
-    words = []
-    for start, end in word_spans(text):
-        is_bad = text[start:end] in bad
-        tag = ("BAD" if is_bad else "OK") if tagged else None
-        words.append(Word(text[start:end], start, end, 0.1 if is_bad else 0.9, tag))
-    return words
-
-
-def assessed(translation, score=0.5, *, id=1, source="Source", document=None, bad=(), **fields):
-    fields.setdefault("words", words_of(translation, bad))
-    return Assessment(Segment(source, translation, id, document=document), score, **fields)
-
-
-def numbered(count):
-    """Segments 1 to `count`, each worse than the one before."""
-    return (assessed(f"Satz {n}", 1 - n / count, id=n) for n in range(1, count + 1))
-
-
-def ids(page):
-    return [text[1:] for text in page.locator("tbody th > bdi").all_text_contents()]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium,
-            args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-        )
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page, and fails the test if that logs an error or asks for any other file."""
-    path, page = tmp_path / "review.html", browser.new_page(offline=True)
-    complaints, requests = [], []
-    page.on("pageerror", lambda error: complaints.append(error))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("request", lambda request: requests.append(request.url))
-
-    def open_page(assessments, title="Review", **options):
-        write_review_page(assessments, path, title=title, **options)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert complaints == []
-    assert requests == [path.as_uri()]
 
 
 def test_a_failure_leaves_the_old_page(tmp_path):
@@ -89,8 +33,8 @@ def test_the_worst_come_first_and_the_slider_says_how_much_to_read(show):
     assert page.inner_text("#workload") == "2 segments to read"
     assert page.inner_text("#workload-detail") == "50% of segments · 4 words (50%)"
     page.press("#slider", "ArrowLeft")
-    assert (ids(page), page.input_value("#threshold")) == (["4"], "0.24")
-    page.fill("#threshold", "0.505")
+    assert (ids(page), page.input_value("#cutoff")) == (["4"], "0.24")
+    page.fill("#cutoff", "0.505")
     page.select_option("#order", "file")
     assert ids(page) == ["2", "3", "4"]
 
@@ -101,7 +45,7 @@ def test_a_failed_check_is_read_whatever_its_score(show):
     page = show([assessed("6 Äpfel", 0.9, issues=issues), assessed("Birnen", 0.1, id=2)])
     page.fill("#slider", "0.5")
     assert ids(page) == ["2", "1"]
-    assert page.locator(".issues bdi").all_text_contents() == ["5 became 6", "<b> is missing"]
+    assert page.locator(".issue bdi").all_text_contents() == ["5 became 6", "<b> is missing"]
     assert page.locator("tbody .faulty").all_text_contents() == ["6"]
     page.select_option("#failed", "only")
     assert ids(page) == ["1"]
@@ -121,7 +65,7 @@ def test_marks_land_on_their_characters_after_an_emoji(show):
         spans=[Span(17, 20, "critical")],
     )
     page = show([assessment])
-    assert page.text_content("tbody .translation") == translation
+    assert page.text_content("tbody .translation > .text") == translation
     assert page.locator("tbody mark").all_text_contents() == ["wrong", "fal", "sch"]
     assert page.locator("tbody .code").all_text_contents() == ["<b>", "</b>"]
     assert page.text_content("tbody .spanned:has(+ [data-severity=critical])") == "sch"
@@ -140,7 +84,7 @@ def test_untagged_words_are_shaded_but_not_flagged(show):
     assert good < poor
     assert page.locator("mark").count() == 0
     assert page.is_hidden("#legend-bad")
-    assert page.locator(".translation").all_text_contents() == ["gut falsch", "ohne Wörter"]
+    assert page.locator(".translation .text").all_text_contents() == ["gut falsch", "ohne Wörter"]
 
 
 @slow
@@ -155,10 +99,25 @@ def test_untagged_words_are_shaded_but_not_flagged(show):
     ],
 )
 def test_hostile_text_stays_text(show, text):
-    assessment = assessed(text, id=text, source=text, document=text, issues=[Issue(text, text)])
+    extras = {
+        "issues": [Issue(text, text)],
+        "match": Match(text, text, 1),
+        "details": Details(text),
+    }
+    assessment = assessed(text, id=text, source=text, document=text, **extras)
     page = show([assessment], text, document_scores=lambda: {text: 50}, skipped={text: 1})
-    for place in "h1", "title", "td.source", ".translation .text", "li bdi", "#document-list bdi":
+    for place in (
+        "h1",
+        "title",
+        "td.source .text",
+        ".translation .text",
+        ".issue bdi",
+        ".detail bdi",
+    ):
         assert page.text_content(place) == text
+    assert page.locator(".match .text").all_text_contents() == [text, text]
+    page.keyboard.press("e")
+    assert page.input_value("textarea") == text
     assert page.locator("img").count() == 0
     page.fill("#search", text)
     assert ids(page) == [text]
@@ -200,11 +159,9 @@ def test_documents_and_skipped_counts_are_read_last(show):
 
     page = show(assessments(), document_scores=scores.copy, skipped=skipped)
     assert page.inner_text("#skipped") == "Not scored: 3 locked"
-    assert page.locator("#document-list b").all_text_contents() == ["41.3", "90.0"]
-    page.click("#document-list button")
-    assert ids(page) == ["2"]
-    page.click("#all-documents")
-    assert ids(page) == ["1", "2"]
+    options = page.locator("#file option").all_text_contents()
+    assert options == ["all files", "b.xlf · MQM 41.3", "a.xlf · MQM 90.0"]
+    assert page.is_visible("#legend-mqm")
 
 
 @slow
@@ -212,20 +169,11 @@ def test_the_keyboard_reaches_rows_pages_and_search(show):
     page = show(numbered(120))
     for keys, row in ("jj", 119), ("n", 70), ("k", 71), ("nn", 20), ("p", 70):
         page.keyboard.type(keys)
-        assert page.text_content("tr:focus bdi") == f"#{row}"
+        assert focused(page) == str(row)
     page.keyboard.type("/SATZ 11")
     assert page.inner_text("#position") == "1–11 of 11"
     page.keyboard.press("Enter")
-    assert page.text_content("tr:focus bdi") == "#119"
-
-
-@slow
-def test_a_long_file_is_drawn_a_page_at_a_time(show):
-    page = show(numbered(50_000))
-    assert page.inner_text("#position") == "1–50 of 50,000"
-    assert page.locator("*").count() < 2000
-    page.fill("#search", "satz 12345")
-    assert ids(page) == ["12345"]
+    assert focused(page) == "119"
 
 
 @slow
@@ -241,5 +189,77 @@ def test_an_unscored_segment_comes_first_and_is_always_to_be_read(show):
     assert ids(page) == ["2", "1"]
     assert page.locator("tbody .score").first.text_content() == "not scored"
     assert "mean score 0.400 · 1 unreadable" in page.locator("#totals").text_content()
-    page.fill("#threshold", "0")
+    page.fill("#cutoff", "0")
     assert ids(page) == ["2"]
+
+
+@slow
+def test_only_predicted_severities_are_shown(show):
+    spans = [Span(0, 4, "minor"), Span(5, 9, None), Span(10, 14, "critical")]
+    page = show([assessed("eins zwei drei", spans=spans, document="a")])
+    signs = page.locator("tbody").get_by_role("img")
+    assert signs.evaluate_all("x => x.map(x => x.ariaLabel)") == ["minor error", "critical error"]
+    page = show([assessed("eins zwei drei", spans=spans[1:2], document="a")])
+    assert page.locator(".severity:visible").count() == 0
+    assert "MQM" not in page.inner_text("body")
+
+
+@slow
+def test_a_row_has_its_context_notes_match_and_reasons(show):
+    source, plural = "Delete all files", Plural(1, "one file", "all files", {}, "")
+    assessment = assessed(
+        "Dateien speichern",
+        source=source,
+        bad={"speichern"},
+        gaps=[Word("", 0, 0, 0.1, "BAD")],
+        source_words=words_of(source, {"Delete"}),
+        details=Details("menu", ("A verb.", "Keep it short."), 20, plural=plural),
+        match=Match("Delete all file", "Alle Dateien löschen", 0.996),
+    )
+    page = show([assessment])
+    assert page.locator(".detail").all_text_contents() == [
+        "Context menu",
+        "Plural form 1 of one file / all files",
+        "Note A verb.",
+        "Note Keep it short.",
+        "Limit 20 characters",
+    ]
+    reasons = page.get_by_role("list", name="Why it is doubted").get_by_role("listitem")
+    assert reasons.all_text_contents() == [
+        "Probably wrong: “speichern”.",
+        "Something may be missing at the start.",
+        "Perhaps mistranslated or left out: “Delete”.",
+    ]
+    assert page.inner_text(".match b") == "Memory, 99% match"
+    page.keyboard.type("m!")
+    assert page.input_value("textarea") == "Alle Dateien löschen!"
+    assert page.inner_text(".editor > .fault:not([role])") == "21 of 20 characters"
+
+
+@slow
+def test_a_screen_reader_gets_roles_and_names(show):
+    gaps = [Word("", 0, 0, 0.1, "BAD")]
+    first = assessed("Satz <b>", document="a", gaps=gaps, issues=[Issue("tag", "<b> is new")])
+    page = show([first, assessed("Satz", 0.9, id=2, document="b")])
+    page.keyboard.press("e")
+    for role, name in [
+        ("table", "Segments"),
+        ("columnheader", "Translation"),
+        ("rowheader", "0.500 #1 a"),
+        ("textbox", "Correction of segment 1"),
+        ("button", "Accept segment 2"),
+        ("img", "something may be missing"),
+        ("progressbar", "Segments decided"),
+        ("searchbox", "Search"),
+        ("navigation", "Pages"),
+    ]:
+        assert page.get_by_role(role, name=name, exact=True).count() == 1, name
+    tree = page.context.new_cdp_session(page).send("Accessibility.getFullAXTree")["nodes"]
+    controls = {"button", "combobox", "textbox", "searchbox", "slider", "image"}
+    names = [
+        x["name"]["value"] for x in tree if not x["ignored"] and x["role"]["value"] in controls
+    ]
+    assert len(names) > 15 and all(names)
+    page.keyboard.press("Enter")
+    assert page.get_by_role("status").get_by_text("Segment 1 accepted.").count() == 1
+    assert page.text_content("tr[aria-current=true] .id") == "#2"
