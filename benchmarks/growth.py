@@ -53,7 +53,7 @@ def _files(size: int) -> list[str]:
 
 def _documents(size: int) -> list[str]:
     rows = ((*_PAIR, number) for number in range(size))
-    return [_table(rows, "source\ttarget\tdoc"), "-ob.mqm", "-ob.annotations"]
+    return [_table(rows, "source\ttarget\tdoc")]
 
 
 def _languages(size: int) -> list[str]:

@@ -21,7 +21,12 @@ class Span(NamedTuple):
 
     start: int
     end: int
-    severity: Severity
+    severity: Severity | None  # None where the model did not predict one
+
+    @property
+    def counted_as(self) -> Severity:
+        """WMT's metrics and files need a severity for every span, and count such a one as major."""
+        return self.severity or "major"
 
 
 class Part(NamedTuple):
@@ -64,19 +69,19 @@ def tags_from_spans(spans: Iterable[Span], words: Offsets) -> tuple[list[int], l
 def spans_from_tags(
     bad_words: Sequence[float], bad_gaps: Sequence[float], words: Offsets
 ) -> list[Span]:
-    """A major span for each run of BAD words, and an empty one for each BAD gap, in text order.
+    """A span for each run of BAD words, and an empty one for each BAD gap, in text order.
 
-    A gap's span lies at the end of the word before it, so that it holds no space.
+    Tags give no severity. A gap's span lies at the end of the word before it, and holds no space.
     """
     spans = []
     for bad, run in groupby(zip(bad_words, words, strict=True), lambda pair: bool(pair[0])):
         if bad:
             offsets = [word for _, word in run]
-            spans.append(Span(offsets[0][0], offsets[-1][1], "major"))
+            spans.append(Span(offsets[0][0], offsets[-1][1], None))
     for gap, bad_gap in enumerate(bad_gaps):
         if bad_gap:
             place = words[gap - 1][1] if gap else words[0][0] if words else 0
-            spans.append(Span(place, place, "major"))
+            spans.append(Span(place, place, None))
     return sorted(spans)
 
 
@@ -86,11 +91,11 @@ def iob_from_spans(spans: Iterable[Span], words: Offsets) -> list[int]:
     A word under several spans belongs to the most severe, then to the longest.
     """
     owners: list[Span | None] = [None] * len(words)
-    for span in sorted(spans, key=lambda span: (PENALTIES[span.severity], span.end - span.start)):
+    for span in sorted(spans, key=lambda span: (PENALTIES[span.counted_as], span.end - span.start)):
         first, stop = _overlapped(span, words)
         owners[first:stop] = [span] * (stop - first)
     return [
-        IOB_TAGS.index(f"{'I' if owner == before else 'B'}-{owner.severity}") if owner else 0
+        IOB_TAGS.index(f"{'I' if owner == before else 'B'}-{owner.counted_as}") if owner else 0
         for before, owner in zip([None, *owners], owners, strict=False)
     ]
 

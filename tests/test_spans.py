@@ -73,19 +73,19 @@ def test_a_span_marks_words_or_a_gap(start, end, bad_words, bad_gaps):
     assert gaps == [index in bad_gaps for index in range(6)]
 
 
-def test_a_run_becomes_one_major_span():
-    runs = [Span(1, 8, "major"), Span(16, 20, "major")]
+def test_a_run_becomes_one_span_without_a_severity():
+    runs = [Span(1, 8, None), Span(16, 20, None)]
     assert spans_from_tags([1, 1, 0, 0, 1], [], WORDS) == runs
     assert spans_from_tags([1, 1, 0, 0, 1], [0, 0, 0, 1, 0, 0], WORDS) == [
         runs[0],
-        Span(9, 9, "major"),
+        Span(9, 9, None),
         runs[1],
     ]
 
 
 def test_an_empty_translation_has_one_gap():
     assert tags_from_spans([Span(0, 0, "major")], []) == ([], [1])
-    assert spans_from_tags([], [1], []) == [Span(0, 0, "major")]
+    assert spans_from_tags([], [1], []) == [Span(0, 0, None)]
 
 
 def test_iob_keeps_neighbours_apart_and_the_worst_severity():
@@ -147,5 +147,5 @@ def test_separate_spans_on_whole_words_come_back_exactly(text, data):
         for first, stop in pairwise(cuts)
     ]
     assert spans_from_iob(iob_from_spans(spans, words), words) == spans
-    apart = [span._replace(severity="major") for span in spans[::2]]
+    apart = [span._replace(severity=None) for span in spans[::2]]
     assert spans_from_tags(*tags_from_spans(apart, words), words) == apart

@@ -27,7 +27,7 @@ from selfqe.files import write_lines
 from selfqe.review.page import write_review_page
 from selfqe.review.spool import spooled
 from selfqe.review.terminal import shown, shown_documents
-from selfqe.scoring.documents import DocumentTally, annotations_of
+from selfqe.scoring.documents import NO_MQM, DocumentTally, annotations_of
 from selfqe.segments import Assessment
 
 if TYPE_CHECKING:
@@ -92,6 +92,8 @@ class Outputs:
         self.documents: dict[str, float] = {}  # MQM, once all segments have gone by
         self._needs_documents = any(out.suffix.lower() in _OF_DOCUMENTS for out in flags.output)
         for out in flags.output:
+            if out.suffix.lower() in _OF_DOCUMENTS and not model.predicts_mqm:
+                raise ModelError(f"{out} cannot be written: {NO_MQM}")
             if (head := _HEAD_OF.get(out.suffix.lower())) and head not in model.thresholds:
                 raise ModelError(
                     f"{out} needs a threshold for {head}, and this model has none for these "
@@ -109,7 +111,7 @@ class Outputs:
         remaining = iter(assessments)
         for each in remaining:
             if each.segment.document is not None:
-                scorable = self._scores_of([each], DocumentTally())
+                scorable = self.model.predicts_mqm and self._scores_of([each], DocumentTally())
                 rest = chain([each], remaining)
                 yield from self._held_back(rest) if scorable else rest
             elif self._needs_documents:
@@ -194,10 +196,12 @@ class Outputs:
             consume(assessments)
             write_document_scores(path, self.documents)
         elif suffix == ".html":
+            job = (self.flags.input or self.flags.translations).absolute()
             write_review_page(
                 assessments,
                 path,
-                title=(self.flags.input or self.flags.translations).absolute().name,
+                title=job.name,
+                job=str(job.resolve()),
                 document_scores=lambda: self.documents,
                 skipped=self.source.skipped,
             )

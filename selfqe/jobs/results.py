@@ -110,7 +110,7 @@ def _write_predictions(job: Job, split: str, measurement: Measurement) -> None:
             write_lines(
                 folder / f"{split}.{suffix}", wmt.tag_lines(assessments, head == "source", plain)
             )
-    if corpus.documents:
+    if corpus.documents and measurement.model.predicts_mqm:
         tally = DocumentTally({document.id: document.total_words for document in corpus.documents})
         write_document_scores(
             folder / f"{split}.mqm", measurement.model.document_scores(assessments, tally)

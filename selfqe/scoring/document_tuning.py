@@ -48,8 +48,10 @@ def fit_document_score(model: Model, dev: Labelled, train: Labelled | None) -> f
         candidates=FEATURES if dev[0][0][1].iob is None else IOB_FEATURES,
     )
     merits: dict[DocumentScore, float | None] = {"linear": pearson(linear, gold)}
+    # Only a model that was trained on MQM can be trusted with its scale without the regression.
+    knows_mqm = "regression" in features[0] or dev[0][0][1].iob is not None
     for name in ("direct", "regression"):
-        if name in features[0]:
+        if knows_mqm and name in features[0]:
             merits[name] = pearson([each[name] for each in features], gold)
     model.manifest.document_score = max(merits, key=lambda name: merits[name] or 0)
     return merits["linear"]

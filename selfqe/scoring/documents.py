@@ -1,16 +1,25 @@
 """A document's features and annotations, from the assessments of its segments."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from selfqe.encoding.words import word_spans
 from selfqe.segments import Assessment
 from selfqe.spans import Annotation, Part, Severity, mqm
 
+if TYPE_CHECKING:  # which would bring torch to the commands that only write files
+    from selfqe.scoring.manifest import DocumentScore, Manifest
+
 # What the linear score may draw on. Kiwi-doc-IOB takes only the first three.
 IOB_FEATURES = ("direct", "regression", "error_share")
 FEATURES = (*IOB_FEATURES, "p_bad_mean", "p_bad_variance", "p_bad_min", "p_bad_max")
+
+NO_MQM = (
+    "this model has not learnt MQM or severities; train one on labelled documents, such as with "
+    "experiment=kiwi_doc_iob, or compare documents by their segments' mean score"
+)
 
 
 @dataclass(slots=True)
@@ -41,7 +50,7 @@ class _Sums:
         if words or assessment.score:
             self.judged_characters += characters
         self.words += words
-        self.errors.update(span.severity for span in assessment.spans)
+        self.errors.update(span.counted_as for span in assessment.spans)
         if "mqm" in assessment.predictions:
             self.mqm += max(words, 1) * assessment.predictions["mqm"]
             self.mqm_weight += max(words, 1)
@@ -93,6 +102,22 @@ class DocumentTally:
         return sums.judged_characters / max(sums.characters, 1)
 
 
+def mqm_method(manifest: "Manifest", members: Sequence["Manifest"]) -> "DocumentScore | None":
+    """How a model arrives at a document's MQM. None if it has learnt nothing about MQM.
+
+    Counting every flagged word as a major error would give a good translation a score of 0.
+    """
+    heads, blend = manifest.estimator, manifest.blend
+    has_severities = heads is not None and "iob" in heads.heads
+    scales = {x.estimator and x.estimator.scale for x in (manifest, *members) if not x.members}
+    has_sentence_mqm = blend.scale == "mqm" if blend and blend.scale else scales == {"mqm"}
+    if manifest.linear:  # it was fitted to labelled documents
+        return manifest.document_score if has_severities or has_sentence_mqm else "linear"
+    if has_severities:
+        return "direct"
+    return "regression" if has_sentence_mqm else None
+
+
 def annotations_of(assessments: Iterable[Assessment]) -> dict[str, list[Annotation]]:
     """Each span as an annotation. A document's segments are numbered in order of arrival."""
     by_document: dict[str, list[Annotation]] = {}
@@ -100,8 +125,10 @@ def annotations_of(assessments: Iterable[Assessment]) -> dict[str, list[Annotati
     for assessment in assessments:
         if (document := assessment.segment.document) is not None:
             by_document.setdefault(document, []).extend(
-                Annotation(severity, (Part(seen[document], start, end - start),))
-                for start, end, severity in assessment.spans
+                Annotation(
+                    span.counted_as, (Part(seen[document], span.start, span.end - span.start),)
+                )
+                for span in assessment.spans
             )
             seen[document] += 1
     return by_document

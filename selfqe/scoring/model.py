@@ -17,9 +17,9 @@ from selfqe.files import whole_folder
 from selfqe.models.pretrained import MEMBERS, copy_model
 from selfqe.scoring.assessing import Assessor, at_its_worst, settle_wordless
 from selfqe.scoring.card import write_description
-from selfqe.scoring.documents import DocumentTally
+from selfqe.scoring.documents import NO_MQM, DocumentTally, mqm_method
 from selfqe.scoring.languages import LanguageWatch
-from selfqe.scoring.manifest import Manifest, Thresholds, manifests_in
+from selfqe.scoring.manifest import DocumentScore, Manifest, Thresholds, manifests_in
 from selfqe.scoring.overlap import in_order
 from selfqe.scoring.repeats import OnceEach
 from selfqe.scoring.scorer import Prediction, Scorer
@@ -147,14 +147,26 @@ class Model:
                 raise ModelError(f"the model is broken: it scores segment {segment.id} as NaN")
         return predictions
 
+    @property
+    def predicts_mqm(self) -> bool:
+        return self._mqm_method is not None
+
+    @property
+    def _mqm_method(self) -> DocumentScore | None:
+        return mqm_method(
+            self.manifest, manifests_in(self.folders) if self.manifest.members else []
+        )
+
     def document_scores(
         self, assessments: Iterable[Assessment], tally: DocumentTally | None = None
     ) -> dict[str, float]:
         """The MQM score, 0..100, of each document among the assessments and in the tally."""
+        method, linear = self._mqm_method, self.manifest.linear
+        if method is None:
+            raise ModelError(NO_MQM)
         tally = tally or DocumentTally()
         for assessment in assessments:
             tally.add(assessment)
-        method, linear = self.manifest.document_score, self.manifest.linear
         scores = {}
         for name, features in tally.features().items():
             if not (share := tally.judged_share(name)):

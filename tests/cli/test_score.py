@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -99,9 +100,22 @@ def test_the_end_mark_of_2022_is_written_once(score):
     ]
 
 
-def test_every_segment_carries_its_documents_score(score):
+def test_a_model_that_never_learnt_them_gives_no_severity_and_no_mqm(score):
+    outputs = [f"b.{kind}" for kind in ("jsonl", "csv", "xlf")]
+    done = score("-i", save("a.csv", TABLE), *(f"-o{name}" for name in outputs))
+    spans = [span for line in lines("b.jsonl") for span in json.loads(line).get("spans", [])]
+    assert {span["severity"] for span in spans} == {None}
+    texts = [Path(name).read_text("utf-8") for name in outputs]
+    for text in *texts, done.err, score("-i", "a.csv", "--show").out:
+        assert "mqm" not in text.lower() and "major" not in text and "IssueSeverity" not in text
+    for name in "b.mqm", "b.annotations":
+        assert "has not learnt MQM" in score("-i", "a.csv", "-o", name).refusal()
+
+
+def test_every_segment_carries_its_documents_score(selfqe, document_model):
+    score = partial(selfqe, "score", document_model)
     first, second, third = score("-i", save("a.csv", TABLE)).json_lines()
-    severities = [span["severity"] for each in (first, third) for span in each.get("spans", [])]
+    severities = ["major" for each in (first, third) for _ in each.get("spans", [])]
     expected = mqm(severities, len(first["words"] + third["words"]))
     assert first["document_mqm"] == third["document_mqm"] == expected
     score("-i", "a.csv", "--worst=34%", "-o", "b.csv", "-o", "b.mqm")
@@ -109,9 +123,12 @@ def test_every_segment_carries_its_documents_score(score):
     assert lines("b.mqm") == [f"{name}\t{value}" for name, value in by_document.items()]
     (row,) = rows("b.csv")
     assert float(row["document_mqm"]) == pytest.approx(by_document[row["doc"]], abs=1e-4)
+    assert "MQM" in score("-i", "a.csv", "--show").out
+    assert "names no document" in score("-s", "b.mqm", "-t", "b.mqm", "-o", "c.mqm").refusal()
 
 
-def test_documents_may_come_from_a_file_or_from_wmts_folders(score):
+def test_documents_may_come_from_a_file_or_from_wmts_folders(selfqe, document_model):
+    score = partial(selfqe, "score", document_model)
     files = save("in/x/source.segments", "File\nSave\n"), save("in/x/mt.segments", "Datei\nSie\n")
     score("-s", files[0], "-t", files[1], "--documents", save("ids", "x\nx\n"), "-o", "a.csv")
     score("-i", "in", "-o", "b.csv", "-o", "b.annotations")
@@ -119,11 +136,12 @@ def test_documents_may_come_from_a_file_or_from_wmts_folders(score):
     assert ours == wmts and Path("b.annotations").exists()
 
 
-def test_a_model_without_thresholds_still_scores_the_segments_of_documents(selfqe, tiny_bert):
-    done = selfqe("score", tiny_bert, "-i", save("a.csv", TABLE))
+def test_a_model_without_thresholds_still_scores_the_segments_of_documents(selfqe, document_model):
+    arguments = "score", document_model, "--scoring=thorough", "-i", save("a.csv", TABLE)
+    done = selfqe(*arguments)
     assert [each.get("document_mqm") for each in done.json_lines()] == [None] * 3
-    assert done.err.count("selfqe calibrate") == 1
-    assert "threshold" in selfqe("score", tiny_bert, "-i", "a.csv", "-o", "a.mqm").refusal()
+    assert done.err.count("document score needs") == 1
+    assert "document score needs" in selfqe(*arguments, "-o", "a.mqm").refusal()
 
 
 def test_a_folder_is_written_back_file_by_file(score):
@@ -211,7 +229,7 @@ def test_text_for_people_cannot_drive_the_terminal(score):
     )
     out = score("-i", "a.jsonl", "--show").out
     assert out.replace("\n", "").isprintable()
-    assert "! the number 5 is missing" in out and "MQM" in out
+    assert "! the number 5 is missing" in out
 
 
 def test_a_terminal_gets_coloured_text(score, monkeypatch):
@@ -256,7 +274,7 @@ def test_a_glass_box_model_takes_its_features_from_columns_or_log_probs(selfqe, 
         ("-i a.csv -o out.tags --worst 0.1", "no segment can be left out"),
         ("-i a.csv -o out.csv -o out.source_tags", "needs a threshold for source"),
         ("-i a.csv -o out.tags --wmt-year 2021", "need --source-language"),
-        ("-s one -t one -o out.csv -o out.mqm", "names no document"),
+        ("-s one -t one -o out.csv -o out.mqm", "has not learnt MQM"),
         ("-i a.csv -o in/../a.csv", "must not be an input"),
         ("-s one -t one --glossary a.csv -o a.csv", "must not be an input"),
         ("-i in -o in/out.html", "must not be an input"),

@@ -80,8 +80,8 @@ def test_a_gate_fails_on_what_was_not_judged(score, make, reason):
     assert score(table(GOOD), "--fail-below=1e-30").status == 0
 
 
-def test_a_document_is_no_better_for_its_empty_or_unreadable_segments(selfqe, masked_lm):
-    model = Path(shutil.copytree(masked_lm, "model"))
+def test_a_document_is_no_better_for_its_empty_or_unreadable_segments(selfqe, document_model):
+    model = Path(shutil.copytree(document_model, "model"))
     manifest = json.loads((model / "selfqe.json").read_text())
     manifest["thresholds"]["fast"]["words"] = 0.0  # so that the model flags nothing
     (model / "selfqe.json").write_text(json.dumps(manifest))
@@ -134,11 +134,11 @@ def test_a_glossary_that_checked_nothing_says_so(score):
     assert done.status == 1 and "has no terms in de, so it checked nothing" in done.err
 
 
-def test_no_message_can_drive_the_terminal(score):
+def test_no_message_can_drive_the_terminal(selfqe, document_model):
     escape = "\x1b]0;x\x07\x9b"
     record = {"source": "file", "target": "Datei", "language": f"de{escape}", "id": escape}
     Path("a.jsonl").write_text(json.dumps(record) + '\n{"source": "file", "target": "Datei"}')
     Path("terms.csv").write_text("en,fr\nfile,fichier\n")
     for arguments in ["a.jsonl", "--glossary=terms.csv"], ["a.jsonl", "-oa.mqm"], [escape]:
-        done = score(*arguments)
+        done = selfqe("score", document_model, "-i", *arguments)
         assert "\ufffd" in done.err and (done.err + done.out).replace("\n", "").isprintable()

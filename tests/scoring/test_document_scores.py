@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
-from selfqe.scoring.documents import FEATURES, DocumentTally, annotations_of
+from selfqe.models.heads import HeadsConfig
+from selfqe.scoring.documents import FEATURES, DocumentTally, annotations_of, mqm_method
+from selfqe.scoring.linear_score import LinearScore
+from selfqe.scoring.manifest import Manifest
 from selfqe.segments import Assessment, Segment, Word
 from selfqe.spans import Annotation, Part, Span
 
@@ -23,7 +26,7 @@ def features_of(assessments, total_words=None):
 
 
 ASSESSMENTS = [
-    assessed("a", [0.1, 0.9], [Span(0, 1, "major")], mqm=20.0),
+    assessed("a", [0.1, 0.9], [Span(0, 1, None)], mqm=20.0),
     assessed("b", [0.8]),
     assessed(None, [0.1], [Span(0, 1, "major")]),
     assessed("a", [0.7] * 7 + [0.4], [Span(14, 15, "minor")], mqm=70.0),
@@ -62,3 +65,28 @@ def test_a_model_without_tags_does_not_call_a_document_perfect():
 def test_annotations_number_segments_within_their_document():
     expected = [Annotation("major", (Part(0, 0, 1),)), Annotation("minor", (Part(1, 14, 1),))]
     assert annotations_of(ASSESSMENTS) == {"a": expected, "b": []}
+
+
+def estimator(scale, *heads, **fields):
+    return Manifest("estimator", estimator=HeadsConfig(["sentence", *heads], scale), **fields)
+
+
+FITTED = {"linear": LinearScore(["error_share"], [-50.0], 90.0), "document_score": "direct"}
+PAIR = Manifest("ensemble", members=2)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "members", "method"),
+    [
+        (Manifest(), [], None),
+        (estimator("hter", "words"), [], None),
+        (PAIR, [estimator("mqm"), Manifest()], None),
+        (PAIR, [PAIR, estimator("mqm"), estimator("mqm")], "regression"),
+        (estimator("mqm", "words"), [], "regression"),
+        (estimator("mqm", "iob"), [], "direct"),
+        (estimator("mqm", "words", **FITTED), [], "direct"),
+        (Manifest(**FITTED), [], "linear"),
+    ],
+)
+def test_only_a_model_that_learnt_mqm_gives_it(manifest, members, method):
+    assert mqm_method(manifest, members) == method
