@@ -11,11 +11,11 @@ from pathlib import Path
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags
 from selfqe.cli.overwriting import Guard
-from selfqe.data.applying import Applied, apply_decisions
 from selfqe.data.formats.jsonl import read_decisions
 from selfqe.data.formats.reading import XLIFF_FORMATS, files_in, format_of, has_format
 from selfqe.data.lines import can_be_read_again, read_bytes
 from selfqe.errors import ConfigError, InputError, first_few, printable
+from selfqe.review.applying import Applied, apply_decisions
 from selfqe.segments import Segment
 
 log = logging.getLogger(__name__)

@@ -85,11 +85,11 @@ def test_xliff_keeps_native_codes_and_confirms_only_what_was_decided(apply):
 @pytest.mark.parametrize(
     ("correction", "reason"),
     [
-        ('A <g id="1">B</g>', 'loses <ph id="2"/>'),
-        ('A <g id="1">B</g><ph id="2"/', 'loses <ph id="2"/>'),
+        ('A <g id="1">B</g>', '<ph id="2"/> is missing'),
+        ('A <g id="1">B</g><ph id="2"/', '<ph id="2"/> is missing'),
         ('A </g>B<g id="1"><ph id="2"/>', "breaks a pair of <g>"),
-        ('<g id="1">B</g><ph id="2"/><x id="4"/>', 'has <x id="4"/>'),
-        ('<g id="1">B</g><ph id="2"/><ph id="2"/>', 'repeats <ph id="2"/>'),
+        ('<g id="1">B</g><ph id="2"/><x id="4"/>', '<x id="4"/>'),
+        ('<g id="1">B</g><ph id="2"/><ph id="2"/>', '<ph id="2"/>'),
         ("<g id=\"1\">B</g><ph id='2' />", 'loses <ph id="2"/>'),
         ('<g id="1">B</g><ph id="2"/>\x07', "cannot hold"),
         (" ", "is empty"),
@@ -100,6 +100,29 @@ def test_a_correction_that_spoils_a_code_is_refused_by_name(apply, correction, r
     assert "Segment 0 " in message and reason in message and "nothing is written" in message
     written = apply("a.xlf", CODES, {0: correction, 1: "e"}, "--skip-refused")
     assert written == CODES.replace("needs-review-translation'>&#xE9;", "translated'>e")
+
+
+@pytest.mark.parametrize(
+    ("correction", "is_refused"),
+    [
+        ("$1: {n, plural, one {Akte} other {Akten}}", False),
+        ("{n, plural, one {Akte} other {Akten}}", True),
+        ("$1: {n, plural, one {Akte} other {Akten}", True),
+    ],
+)
+def test_placeholders_are_understood_as_the_exact_checks_do(apply, correction, is_refused):
+    old = "$1: {n, plural, one {Datei} other {Dateien}}"
+    content = f"src\tmt\n$1: {{n, plural, one {{file}} other {{files}}}}\t{old}\n"
+    outcome = apply("a.tsv", content, {0: correction})
+    assert ("in the correction" if is_refused else f"\t{correction}\n") in outcome
+
+
+def test_a_correction_may_mend_half_of_a_fault(apply):
+    for correction in (
+        '<g id="1">B</g><ph id="2"/>',
+        '<g id="1">B</g><ph id="2"/><x id="9"/><x id="3"/>',
+    ):
+        assert apply("a.xlf", CODES, {0: correction}).startswith("<xliff")
 
 
 def test_the_end_of_a_range_may_not_come_before_its_start(apply):
@@ -231,7 +254,7 @@ def test_po_loses_its_fuzzy_flag_and_keeps_its_charset_and_wrapping(apply):
 
 @pytest.mark.parametrize(
     ("choice", "reason"),
-    [({0: "Öffnen"}, "loses %s"), ({0: "%s €"}, "has no '€'"), ({3: "Reihe"}, "line break")],
+    [({0: "Öffnen"}, "%s is missing"), ({0: "%s €"}, "has no '€'"), ({3: "Reihe"}, "line break")],
 )
 def test_po_refuses_what_would_not_compile(apply, choice, reason):
     assert reason in apply("a.po", PO, choice, encoding="latin-1")

@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from selfqe.data.formats.corrections import check_codes
 from selfqe.data.formats.entries import Entry, ReadOptions
 from selfqe.data.formats.po_output import PoEditor
 from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_entries
@@ -21,6 +20,7 @@ from selfqe.data.formats.xliff_editing import XliffEditor
 from selfqe.data.lines import detect_encoding, read_bytes, read_pairs
 from selfqe.data.pairing import place_decisions
 from selfqe.errors import InputError
+from selfqe.review.corrections import check_codes
 from selfqe.segments import MAX_CHARACTERS, Segment
 
 _EDITORS: dict[str, Callable[[Path, ReadOptions], Editor]] = {

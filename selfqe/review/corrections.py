@@ -2,42 +2,46 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
 from selfqe.data.formats.splicing import Refused
-from selfqe.encoding.markup import MARKUP, same_for_all_spellings
+from selfqe.encoding.markup import MARKUP
+from selfqe.review.checks import find_issues
 from selfqe.segments import Segment
 
 _TAG = re.compile(r"<(/?)([\w:.-]+)(.*?)(/?)>", re.DOTALL)
+_CHANGED = re.compile(r"(.*?the (?:tag|placeholder)) (.+) was changed to (.+)", re.DOTALL)
 # XLIFF's codes that begin and end a range, each as an element of its own.
 _ENDS = {"ept": "bpt", "ex": "bx", "ec": "sc"}
 
 
 def check_codes(segment: Segment, correction: str) -> None:
-    """A correction may add a code that the source has, and drop one that the source lacks."""
+    """A correction may leave a fault of the old translation, but must not bring in a new one."""
     if not correction.strip():
         raise Refused("the correction is empty")
-    source, old, new = map(_codes, (segment.source, segment.translation, correction))
-    lost, known = (source & old) - new, source | old
-    if plural := segment.details.plural:
-        known |= _codes(plural.msgid) | _codes(plural.msgid_plural)
-        if lost.total() == 1 and not next(iter(lost)).endswith((">", "s")):
-            lost.clear()  # a form that serves one number may spell it out
-    for code in MARKUP.findall(segment.translation):
-        if lost[same_for_all_spellings(code)]:
-            raise Refused(f"the correction loses {code}")
-    for code in MARKUP.findall(correction):
-        if same_for_all_spellings(code) not in known:
-            raise Refused(f"the correction has {code}, which the source lacks")
-    paired = {tag[2] for code in known if (tag := _TAG.fullmatch(code)) and tag[1]}
-    allowed = _unpaired(segment.source, paired) | _unpaired(segment.translation, paired)
+    for reason in _faults(replace(segment, translation=correction)) - _faults(segment):
+        raise Refused(f"in the correction, {reason}")
+    before = segment.source, segment.translation
+    paired = {tag[2] for text in before for tag in _tags(text) if tag[1]}
+    allowed = _unpaired(before[0], paired) | _unpaired(before[1], paired)
     for name in _unpaired(correction, paired) - allowed:
         raise Refused(f"the correction breaks a pair of <{name}> tags")
 
 
-def _codes(text: str) -> Counter[str]:
-    """A placeholder in braces names its value, so it may come any number of times."""
-    counts = Counter(map(same_for_all_spellings, MARKUP.findall(text)))
-    return Counter({code: 1 if code.endswith("}") else count for code, count in counts.items()})
+def _faults(segment: Segment) -> Counter[str]:
+    """A changed code counts as two faults, since a correction may mend only one of them."""
+    faults = Counter[str]()
+    for issue in find_issues(segment):
+        if issue.check in ("tag", "placeholder", "plural"):  # the last finds a broken ICU message
+            changed = _CHANGED.fullmatch(issue.reason)
+            halves = changed and map(changed.expand, (r"\1 \2 is missing", r"\1 \3 was added"))
+            faults.update(halves or [issue.reason])
+    return faults
+
+
+def _tags(text: str) -> Iterator[re.Match[str]]:
+    return filter(None, map(_TAG.fullmatch, MARKUP.findall(text)))
 
 
 def _unpaired(text: str, paired: set[str]) -> Counter[str]:
@@ -45,7 +49,7 @@ def _unpaired(text: str, paired: set[str]) -> Counter[str]:
     strays: list[str] = []
     opened: list[str] = []
     ranges: list[tuple[str, str]] = []  # these may overlap
-    for tag in filter(None, map(_TAG.fullmatch, MARKUP.findall(text))):
+    for tag in _tags(text):
         is_end, name, attributes, is_empty = tag.groups()
         if is_empty and name in _ENDS.values():
             ranges.append((name, attributes))
