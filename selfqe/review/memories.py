@@ -25,12 +25,15 @@ class Memories:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._options = path, options
         self._units: dict[str | None, _Units] = {}  # by the language that is read as the source
+        self._built: dict[
+            tuple[str, tuple[_Languages, ...]], Memory
+        ] = {}  # by the units' languages
         self._for_languages: dict[_Languages, Memory] = {}  # by the input's languages
 
     def for_segment(self, segment: Segment) -> Memory:
         languages = segment.source_language, segment.language
         if languages not in self._for_languages:
-            self._for_languages[languages] = Memory(self._between(*languages))
+            self._for_languages[languages] = self._between(*languages)
         return self._for_languages[languages]
 
     def watching(self, segments: Iterable[Segment]) -> Iterator[Segment]:
@@ -53,7 +56,7 @@ class Memories:
         if lacking:
             log.warning("%s has no confirmed units from %s.", self._path, names)
 
-    def _between(self, source: str | None, target: str | None) -> list[tuple[str, str]]:
+    def _between(self, source: str | None, target: str | None) -> Memory:
         # Units in en-US serve a source in en-GB too, but pt-PT is no translation into pt-BR.
         base = (source or language_tag(self._options.source_language) or "").partition("-")[0]
         units = self._read(base or None)
@@ -70,7 +73,10 @@ class Memories:
                 "not say which it is in; name it with --target-language"
             )
         own = [pair for pair in pairs if pair[1] == target]
-        return [unit for pair in (own if target and own else pairs) for unit in units[pair]]
+        used = tuple(own if target and own else pairs)
+        if (base, used) not in self._built:
+            self._built[base, used] = Memory(unit for pair in used for unit in units[pair])
+        return self._built[base, used]
 
     def _read(self, source: str | None) -> _Units:
         """A TMX file has no direction, so any of its languages can be read as the source."""

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from selfqe.encoding.accelerators import MARKS
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.pieces import count_words, piece_ids
+from selfqe.encoding.running_text import cut
 from selfqe.encoding.words import locate_words, split_words, word_spans
 from selfqe.models.encoder import load_pair_encoder
 
@@ -15,6 +17,7 @@ AWKWARD = [
     *"ab Ä1.,-'’“…\t\n\xa0\u2028\u3000\x1c\x85\0\ud800保存をコーกิ한",
     *"\u200b\u200c\u200d\u00ad\ufeff\u0301\u3099\ufe0f😀🇩",
     *["👩‍👩‍👧", "Datei", "[MASK]", "[SEP]", "</s>", "<mask>", "<b>", "{0}", "%s", "x" * 120],
+    *["&", "_", "~", "(&F)"],
 ]
 texts = st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=20).map("".join)
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
@@ -39,6 +42,11 @@ def encoder(request):
         ("Lo\u0308schen", ["Lo\u0308schen"]),
         ("a\u200bb Da\u00adtei \ufeff", ["a", "b", "Da\u00adtei"]),
         ("<b>Datei</b> {0}", ["Datei"]),
+        ("&Datei Ö_ffnen, B&eenden ~Neu", ["Datei", "Ö_ffnen", ",", "B&eenden", "Neu"]),
+        ("E-Mail-&Adresse „_Neu“ कॉ&पी", ["E-Mail-&Adresse", "„", "Neu", "“", "कॉ&पी"]),
+        ("保存(&S)… Datei (_D) (x)", ["保", "存", "…", "Datei", "(", "x", ")"]),
+        ("R&D & a&amp;b ~5", ["R", "&", "D", "&", "a", "&", "amp", ";", "b", "~", "5"]),
+        ("user_id a_b_c", ["user_id", "a", "_", "b", "_", "c"]),
     ],
 )
 def test_words_of_raw_text(text, words):
@@ -61,7 +69,7 @@ def test_raw_words_lie_in_order_and_leave_out_only_the_invisible(text):
     for index, character in enumerate(blank_markup(text)):
         if character.isspace():
             assert index not in covered
-        elif unicodedata.category(character) not in ("Cf", "Cc"):
+        elif unicodedata.category(character) not in ("Cf", "Cc") and character not in MARKS:
             assert index in covered
     assert len(locate_words(text).gaps.spans) == len(spans) + 1
 
@@ -87,8 +95,15 @@ def test_pieces_are_the_stock_tokenizers(encoder, pretokenized):
     ("text", "plain"),
     [
         (unicodedata.normalize("NFD", "Größe ändern"), "Größe ändern"),
+        ("&Datei lö_schen(~L)", "Datei löschen"),
         ("„Datei“ – so’n", '"Datei" - so\'n'),
     ],
 )
 def test_other_forms_of_a_text_get_the_same_pieces(encoder, text, plain):
     assert encoder.encode_text(text, False).tolist() == encoder.encode_text(plain, False).tolist()
+
+
+def test_running_text_is_cut_as_if_it_had_no_accelerator_marks(encoder):
+    texts = "&Die Da_tei lö~schen, bitte", "Die Datei löschen, bitte"
+    marked, plain = ([x.tolist() for x in cut(encoder.tokenizer, text, False)] for text in texts)
+    assert marked == plain

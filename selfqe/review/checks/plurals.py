@@ -10,7 +10,9 @@ from selfqe.review.checks.codes import codes_of
 from selfqe.review.checks.plural_rules import Numbers, cldr_categories, gettext_forms, is_rare
 from selfqe.segments import Issue, Plural, Segment
 
-_MOST_BRANCHES = 200  # of one message; each is checked with all the text around it
+# Each branch is checked with all the text around it, so a huge message is checked only in part.
+_MOST_BRANCHES = 200
+_MOST_CHARACTERS = 400_000
 _USUAL_NUMBER = {"zero": 0, "one": 1, "two": 2}
 _CATEGORY_OF = {number: name for name, number in _USUAL_NUMBER.items()}
 _CATEGORIES = {*_USUAL_NUMBER, "few", "many", "other"}
@@ -31,13 +33,17 @@ class Form(NamedTuple):
     def placed(self, issue: Issue) -> Issue:
         """With offsets into the segment's translation, and the form's name."""
         if self.parts and issue.start is not None and issue.end is not None:
-            places = [
-                (at, at + 1) if len(text) == end - start else (start, end)  # `#` was spelt out
-                for text, start, end in self.parts
-                for at in range(start, start + len(text))
-            ]
-            issue = issue._replace(start=places[issue.start][0], end=places[issue.end - 1][1])
+            start, end = self._place(issue.start)[0], self._place(issue.end - 1)[1]
+            issue = issue._replace(start=start, end=end)
         return issue._replace(reason=f"in {self.name}, {issue.reason}") if self.name else issue
+
+    def _place(self, at: int) -> tuple[int, int]:
+        for text, start, end in self.parts:
+            if at < len(text):
+                is_spelt_out = len(text) != end - start  # as `#` is
+                return (start, end) if is_spelt_out else (start + at, start + at + 1)
+            at -= len(text)
+        raise IndexError(at)
 
 
 def gettext_form(segment: Segment, plural: Plural) -> tuple[Form, list[Issue]]:
@@ -88,7 +94,8 @@ def icu_forms(segment: Segment) -> tuple[list[Form], list[Issue]]:
     except icu.IcuError as error:
         return [], [Issue("plural", f"the message is broken: {error}")]
     paths = list(islice(icu.paths(translation), _MOST_BRANCHES))
-    forms = [_form(source, translation, path, segment.language) for path in paths or [()]]
+    room = max(_MOST_CHARACTERS // len(segment.source + segment.translation), 1)
+    forms = [_form(source, translation, path, segment.language) for path in paths[:room] or [()]]
     ours = [path[-1][0] for path in islice(icu.paths(source), _MOST_BRANCHES)]
     theirs = {path[-1][0].start: path[-1][0] for path in paths}
     issues = _choice_issues(ours, list(theirs.values()), segment)

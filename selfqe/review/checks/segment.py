@@ -29,6 +29,7 @@ CHECKS = (
     "spaces", "length", "glossary", "inconsistent", "memory",
 )  # fmt: skip
 
+_MOST_IN_A_FORM = 20  # issues
 _DIGIT = re.compile(r"\d")
 _NOT_A_NUMBER = re.compile(rf"&#x?[\da-fA-F]+;|{APPENDED.pattern}")
 
@@ -69,8 +70,10 @@ def find_issues(
         return _kept(_text_issues(source, Form((), translation), segment, glossary), skip)
     told: dict[Issue, Issue] = {}  # a fault outside the branches shows in each of them
     for form in forms:
-        readings = (_text_issues(each, form, segment, glossary) for each in form.sources)
-        for issue in min((_kept(each, skip) for each in readings), key=len):
+        readings = (
+            _text_issues(each, form, segment, glossary) for each in dict.fromkeys(form.sources)
+        )
+        for issue in min((_kept(each, skip) for each in readings), key=len)[:_MOST_IN_A_FORM]:
             placed = form.placed(issue)
             told.setdefault(placed._replace(reason=issue.reason), placed)
     return _kept(issues, skip) + list(told.values())

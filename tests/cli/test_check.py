@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import selfqe
+from selfqe.cli.main import main
+from selfqe.errors import ConfigError, InputError
+
+
+@pytest.fixture
+def check(tmp_path, capsys, monkeypatch):
+    """Write the files, run the command, and give its exit status and its lines."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(files, *arguments):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, "utf-8")
+        try:
+            status = main(["check", *arguments]) or 0
+        except SystemExit as stop:
+            status = stop.code
+        return status, [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+
+    return run
+
+
+def names(lines):
+    return [[issue["check"] for issue in line["issues"]] for line in lines]
+
+
+def test_every_segment_gets_a_line_and_a_check_can_be_skipped(check):
+    files = {"a.tsv": "source\ttarget\nUndo\tZurück\nQuit?\tEnde\nUndo\tRückgängig\n"}
+    status, lines = check(files, "-i", "a.tsv")
+    assert (status, names(lines)) == (3, [[], ["punctuation"], ["inconsistent"]])
+    assert lines[0] == {"id": 1, "issues": []}
+    status, lines = check({}, "-i", "a.tsv", "--skip-check", "punctuation,inconsistent")
+    assert (status, names(lines)) == (0, [[], [], []])
+    assert check({}, "-i", "a.tsv", "--skip-check", "spelling") == (2, [])
+
+
+def test_what_is_untranslated_or_empty_does_not_pass(check):
+    status, lines = check({"a.po": 'msgid "Undo"\nmsgstr ""\n'}, "-i", "a.po")
+    assert (status, names(lines)) == (3, [["untranslated"]])
+    assert check({"b.tsv": "source\ttarget\n"}, "-i", "b.tsv") == (3, [])
+
+
+def test_contexts_languages_and_folders_set_translations_apart(check):
+    def po(language, *messages):
+        texts = (f'msgctxt "{x}"\nmsgid "Open"\nmsgstr "{text}"\n' for x, text in messages)
+        return f'msgid ""\nmsgstr "Language: {language}\\n"\n{"".join(texts)}'
+
+    files = {
+        "job/a.po": po("de", ("verb", "Öffnen"), ("state", "Offen")),
+        "job/b.po": po("fr", ("verb", "Ouvrir")),
+        "job/c.po": po("de", ("verb", "Aufmachen")),
+        "job/other/a.po": po("de", ("verb", "Auf")),
+    }
+    assert names(check(files, "-i", "job")[1]) == [[], [], [], ["inconsistent"], []]
+
+
+def test_only_a_segment_with_an_issue_gets_its_closest_match(check):
+    files = {
+        "old.tsv": "source\ttarget\nClose the tab?\tTab schließen?\n",
+        "new.tsv": "source\ttarget\nClose the tabs?\tTabs zu\nClose the tab!\tTab zu!\n",
+    }
+    _, (doubtful, right) = check(files, "-i", "new.tsv", "--memory", "old.tsv")
+    match = {"source": "Close the tab?", "translation": "Tab schließen?", "similarity": 0.933}
+    assert doubtful["match"] == match and "match" not in right
+
+
+def test_the_python_function_refuses_what_it_cannot_check():
+    with pytest.raises(ConfigError, match="no check is called 'spelling'"):
+        selfqe.check(["a"], ["b"], skip=["spelling"])
+    for texts in ("ab", "cd"), (["a"], []), (["a"], [None]):
+        with pytest.raises(InputError):
+            selfqe.check(*texts)
+
+
+def test_neither_the_command_nor_the_function_imports_torch(tmp_path):
+    (tmp_path / "a.tsv").write_text("source\ttarget\nUndo\tZurück\n", "utf-8")
+    program = (
+        "import sys, selfqe, selfqe.cli.main as cli; cli.main(['check', '-i', 'a.tsv']);"
+        "assert selfqe.check(['Quit?'], ['Ende'])[0][0].check == 'punctuation';"
+        "assert not {'torch', 'transformers'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
