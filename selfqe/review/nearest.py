@@ -8,10 +8,12 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extractOne
 
+from selfqe.encoding.words import UNSPACED
+
 # The start of each word, which inflection leaves alone. In scripts without spaces, two characters.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\p{Line_Break=CJ}]"
 _TOKEN = regex.compile(
-    rf"(?=({_UNSPACED}{{2}})).|([\w--{_UNSPACED}]{{1,5}})[\w--{_UNSPACED}]*", regex.VERSION1
+    rf"(?=({UNSPACED.pattern}{{2}})).|([\w--{UNSPACED.pattern}]{{1,5}})[\w--{UNSPACED.pattern}]*",
+    regex.VERSION1,
 )
 _POSTINGS = 3000  # the most texts that one search counts shared words for
 _CANDIDATES = 100  # the most whose distance it measures

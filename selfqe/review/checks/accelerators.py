@@ -43,9 +43,8 @@ def _sure_marks(text: str, mark: str) -> list[int]:
 
 
 def _joins_words(text: str, at: int) -> bool:
-    """As in file_name or drag&drop. Inside a word, only a capitalised one surely has a key."""
+    """As in Drag&Drop or file_name. But "Pre_view" and "ö_ffnen" have a key."""
     before, after = _BEFORE.match(text, 0, at)[0], _AFTER.match(text, at + 1)[0]
     if not before or (before[0].isupper() and after.islower()):
         return False
-    shortest = min(len(before), len(after))
-    return shortest > (1 if text[at] == "_" else 3) or after[:1].isupper()
+    return after[:1].isupper() or (text[at] == "_" and min(len(before), len(after)) > 1)

@@ -32,7 +32,7 @@ _DATE = re.compile(r"(?<![\d%])%[-_0^]?[EO]?[aAbBDHIkMRTyY](?![A-Za-z\d_])|%m\W%
 _AMOUNT = re.compile(
     r"""(?<![\d$%.,])(\d)
     (?: (?P<percent>\s?(?:[%％٪](?!\w)|per\ ?cent|pro[czs]ent|pour\ ?cent|por\ ?ci?ent|процент))
-      | \s\$(?!\d) | \s?(?:US|d[oó]l[aál]|дол|ドル|美元|달러|دولار) )""",
+      | \s\$(?!\d) | \s?(?:(?-i:US)|d[oó]l[aál]|дол|ドル|美元|달러|دولار) )""",
     re.VERBOSE | re.IGNORECASE,
 )
 

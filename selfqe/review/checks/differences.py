@@ -38,7 +38,7 @@ def blanked(text: str, parts: Sequence[Found]) -> str:
     """With spaces in place of the parts, which are in order, so that offsets stay true."""
     if not parts:
         return text
-    kept, done = [], 0
+    kept, done = list[str](), 0
     for part in parts:
         if part.start >= done:  # or it lies inside the last one
             kept += text[done : part.start], " " * (part.end - part.start)

@@ -31,9 +31,12 @@ class JobChecks:
         if glossary and "glossary" not in self.each.skip:
             self.each = replace(self.each, glossaries=Glossaries(glossary, options))
         self._memories = Memories(memory, options) if memory else None
+        self._files: list[Glossaries | Memories] = [
+            each for each in (self.each.glossaries, self._memories) if each
+        ]
 
     def watching(self, segments: Iterable[Segment]) -> Iterable[Segment]:
-        for each in filter(None, (self.each.glossaries, self._memories)):
+        for each in self._files:
             segments = each.watching(segments)
         return segments
 
@@ -63,7 +66,7 @@ class JobChecks:
 
     def report(self) -> None:
         """After the last segment, say what was left unchecked."""
-        for each in filter(None, (self.each.glossaries, self._memories)):
+        for each in self._files:
             each.report()
 
 

@@ -22,7 +22,7 @@ _CLOSING = regex.compile(
     rf"(?r)(?:{APPENDED.pattern}|[\s\p{{Cf}}\p{{Pe}}\p{{Pf}}\p{{Pi}}\"'*]|<[^<>]*/>|</[^<>]*>)*"
 )
 _INNER_STOP = regex.compile(r"\.(?=\s|$)|(?![.!?！？])\p{Sentence_Terminal}")
-_ABBREVIATION = regex.compile(r"(?r)\b(?:\w\.\w|etc|Inc|Ltd|Corp|min|max|sec|usw|[A-Z]|(?<![$%])\d+)\.")
+_ABBREVIATION = regex.compile(r"(?r)\b(?:\w\.\w|etc|Inc|Ltd|Corp|min|max|sec|usw|[A-Z])\.")
 # Thai, Lao, Khmer, Burmese and Tibetan end a sentence with a space, a particle or one sign for all.
 _OTHER_WAYS = regex.compile(r"[\p{Line_Break=SA}\p{Tibetan}]")
 _KOREAN_ENDING = regex.compile("(?r)[다요오]")  # which closes a sentence

@@ -49,6 +49,7 @@ def test_placeholders_that_work_alike_pass(source, translation):
         ("Move $1 to $2", "$1 verschieben", "the placeholder $2 is missing"),
         ("Open $1", "$2 öffnen", "the placeholder $1 was changed to $2"),
         ("Open $1", "1$ öffnen", "the placeholder $1 is missing"),
+        ("$1 uses it", "$ 1 usa eso", "the placeholder $1 is missing"),
         ("Only $5", "Nur $6", "the number 5 was changed to 6"),
         ("Hi $USER$", "Hallo $NUTZER$", "the placeholder $USER$ was changed to $NUTZER$"),
         ("Quit %PRODUCT", "Beenden", "the placeholder %PRODUCT is missing"),

@@ -54,6 +54,7 @@ def test_what_a_language_does_differently_passes(source, translation):
     [
         ("Cu_t", "Ausschneiden", "accelerator", "the accelerator _t is missing", None),
         ("&Cut", "Schnitt & weg", "accelerator", "the accelerator &C is missing", None),
+        ("Go inco&gnito", "Privat", "accelerator", "the accelerator &g is missing", None),
         ("Cut", "&Schneiden", "accelerator", "the accelerator &S was added", "&S"),
         ("&Cut", "&Weg &da", "accelerator", "there is more than one accelerator mark &", "&d"),
         ("Quit?", "Beenden", "punctuation", "the question mark at the end is missing", None),
