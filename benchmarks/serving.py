@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import subprocess
 import sys
 import time
@@ -33,29 +34,37 @@ def serving(bench: Bench) -> list[Row]:
 
     def command(rows: list[dict]) -> None:
         write_lines(job := bench.folder / "to-serve.jsonl", map(json.dumps, rows))
+        logging.disable(logging.INFO)  # the summary
         main(["score", *flags, f"--input={job}", f"--output={out}"])
+        logging.disable(logging.NOTSET)
 
     command(few[:1])  # which imports all that it needs
     start_up = _seconds(psutil.Process(), lambda: command(few))
     whole = _seconds(psutil.Process(), lambda: command(rows))
     baseline = [total - part for total, part in zip(whole, start_up, strict=True)]
-    expected = {each["id"]: each["score"] for each in map(json.loads, read_lines(out))}
+    expected = {each["id"]: each["words"] for each in map(json.loads, read_lines(out))}
 
-    measured, scores = {"`selfqe score`": baseline}, []
+    measured, results = {"`selfqe score`": baseline}, []
     for size in 1, 8:
         with _server(flags) as (process, url):  # a new one, which has seen no segment yet
             asyncio.run(_ask(url, few, size))
             measured[f"{_CLIENTS} clients, {size} in a request"] = _seconds(
                 process,
-                lambda url=url, size=size: scores.extend(asyncio.run(_ask(url, many, size))),
+                lambda url=url, size=size: results.extend(asyncio.run(_ask(url, many, size))),
             )
+    # Of words, since an untrained head may clip every segment's score to 0.
+    differences = [
+        abs(ours["score"] - theirs["score"])
+        for each in results
+        for ours, theirs in zip(each["words"], expected[each["id"]], strict=True)
+    ]
     return [
         *(
             Row(what, 1000 * seconds[clock] / count, unit, 1000 * baseline[clock] / count)
             for clock, unit in enumerate(("ms a segment", "CPU ms a segment"))
             for what, seconds in measured.items()
         ),
-        Row("largest difference in score", max(abs(x - expected[n]) for n, x in scores), ""),
+        Row("largest difference in a word's score", max(differences), ""),
     ]
 
 
@@ -76,15 +85,15 @@ def _server(flags: tuple[str, ...]) -> Iterator[tuple[psutil.Process, str]]:
             process.terminate()
 
 
-async def _ask(url: str, rows: list[dict], size: int) -> list[tuple[int, float]]:
+async def _ask(url: str, rows: list[dict], size: int) -> list[dict]:
     """Each client sends its next request when its last is answered."""
-    requests, scores = chunked(rows, size), []
+    requests, results = chunked(rows, size), []
 
     async def client() -> None:
         async with ClientSession(url, raise_for_status=True) as session:
             for segments in requests:
                 response = await session.post("/score", json={"segments": segments})
-                scores.extend((x["id"], x["score"]) for x in (await response.json())["results"])
+                results.extend((await response.json())["results"])
 
     await asyncio.gather(*(client() for _ in range(_CLIENTS)))
-    return scores
+    return results
