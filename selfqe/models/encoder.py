@@ -18,6 +18,7 @@ from selfqe.models.architectures import run_packed, run_padded
 from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
+from selfqe.models.mapped import MappedRows
 from selfqe.models.padding import rectangles
 from selfqe.models.pretrained import ADAPTER, Base, Name, load_pretrained, locate, with_bases
 
@@ -116,6 +117,13 @@ class PackedModel(nn.Module):
         if not self._cut and not self._output_weights():
             self.transformer.get_input_embeddings().requires_grad_(False)
             self._keep(torch.tensor([0]))
+
+    def read_embeddings_from(self, folder: Path) -> None:
+        """For scoring: look up the rows that were set aside in the file that they came from."""
+        if cut := self._cut:
+            modules = self.transformer.base_model.named_modules()
+            name = next(name for name, module in modules if module is cut)
+            cut.table.mapped = MappedRows.find(folder, f"{name}.weight", cut.table.rows.shape)
 
     def share_weights_with(self, other: "PackedModel") -> None:
         """For scoring, with a model on the same base: use its copy of whatever both have alike."""

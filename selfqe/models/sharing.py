@@ -20,7 +20,9 @@ class SharedBases:
 
     def add(self, model: PackedModel) -> None:
         """The model must be on its device and in its precision, since moving it would copy."""
-        others = self._models[_base_of(model.name)]
+        base = _base_of(model.name)
+        model.read_embeddings_from(base)
+        others = self._models[base]
         for other in others:
             model.share_weights_with(other)
         others.append(model)

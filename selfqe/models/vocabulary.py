@@ -11,17 +11,22 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from selfqe.models.mapped import MappedRows
+
 
 class Table:
     """A whole weight with a row for each piece. It is no parameter, and copies share it."""
 
     def __init__(self, rows: Tensor) -> None:
         self.rows = rows
+        self.mapped: MappedRows | None = None  # the same rows, where they cost less to read
 
     def __deepcopy__(self, memo: dict) -> "Table":
         return self
 
     def at(self, ids: Tensor) -> Tensor:
+        if self.mapped and not ids.is_cuda:
+            return self.mapped[ids.cpu()].to(ids.device)
         if ids.is_cuda:  # moved once, since looking up on the host would wait for the GPU
             self.rows = self.rows.to(ids.device)
         return self.rows[ids.to(self.rows.device)].to(ids.device)
