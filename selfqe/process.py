@@ -44,6 +44,18 @@ def fewer_collections() -> Iterator[None]:
         gc.set_threshold(*before)
 
 
+@contextmanager
+def kept_until_exit() -> Iterator[None]:
+    """For importing torch and loading a model: Python need never search all that for cycles.
+
+    Otherwise it does so many times, and again as the command ends, which takes seconds in all.
+    """
+    gc.collect()  # or what is garbage now would be kept too
+    with fewer_collections():
+        yield
+        gc.freeze()
+
+
 class _BesideBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         write = tqdm.write if sys.stderr.isatty() else print  # a log file has no bars to redraw

@@ -52,7 +52,8 @@ class Int8Linear(nn.Module):
             zero, scales = _STEPS + 1, _by_row(values.mul_(1 / self.channels).abs(), _STEPS)
         else:
             zero, scales = 0, _by_row(values.sub_(self.floor), 2 * _STEPS)
-        rows = values.mul_(1 / scales).add_(zero + 0.5).to(torch.uint8)
+        # Through int16, since PyTorch's direct conversion takes four times as long.
+        rows = values.mul_(1 / scales).add_(zero + 0.5).to(torch.int16).to(torch.uint8)
         products = torch.ops.onednn.qlinear_pointwise(
             rows, 1.0, zero, self.packed, self.scales, self.zero_points,
             None, 1.0, 0, inputs.dtype, "none", [], "",
