@@ -43,7 +43,8 @@ class Nearest:
         bounds = np.searchsorted(self._lengths, [len(text) * least, len(text) / least + 1])
         bounds = bounds.astype(np.int32)
         shared = (self._holders[token] for token in _tokens(text) if token in self._holders)
-        lists, weights, room = [], [], _POSTINGS
+        lists: list[np.ndarray] = []
+        weights, room = [], _POSTINGS
         for holders in sorted(shared, key=len):
             first, last = holders.searchsorted(bounds).tolist()
             if lists and last - first > room:

@@ -6,7 +6,10 @@ import pytest
 
 import selfqe
 from selfqe.cli.main import main
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.errors import ConfigError, InputError
+from selfqe.review.checks import JobChecks
+from selfqe.segments import Assessment, Segment
 
 
 @pytest.fixture
@@ -59,6 +62,18 @@ def test_contexts_languages_and_folders_set_translations_apart(check):
         "job/other/a.po": po("de", ("verb", "Auf")),
     }
     assert names(check(files, "-i", "job")[1]) == [[], [], [], ["inconsistent"], []]
+
+
+def test_a_faulty_translation_sets_no_example():
+    found = selfqe.check(["Wait 20 s"] * 3, ["Warte 30 s", "Warte 20 s", "20 s warten"])
+    assert [[issue.check for issue in each] for each in found] == [["number"], [], ["inconsistent"]]
+
+
+def test_a_low_score_brings_the_closest_match(tmp_path):
+    (path := tmp_path / "old.tsv").write_text("source\ttarget\nClose the tab\tTab zu\n")
+    results = [Assessment(Segment("Close the tabs", "Tabs zu"), score) for score in (0.2, 0.9)]
+    low, high = JobChecks(ReadOptions(), memory=path).across(results, cut_off=0.5)
+    assert low.match.translation == "Tab zu" and high.match is None
 
 
 def test_only_a_segment_with_an_issue_gets_its_closest_match(check):

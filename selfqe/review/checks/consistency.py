@@ -5,29 +5,30 @@ from posixpath import dirname
 
 from selfqe.review.checks.differences import quoted
 from selfqe.review.matches import comparable
-from selfqe.segments import Issue, Segment
+from selfqe.segments import Assessment, Issue, Segment
 
 _REMEMBERED = 200_000  # different sources, so that a corpus of any size can stream by
 _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
 
 
 class Consistency:
-    """The first translation of a source is the one that later ones are held to."""
+    """Later translations of a source are held to the first that has no issue of its own."""
 
     def __init__(self) -> None:
         self._first: OrderedDict[int, tuple[int, int | str, str]] = OrderedDict()
 
-    def issues(self, segment: Segment) -> list[Issue]:
+    def issues(self, result: Assessment) -> list[Issue]:
+        segment = result.segment
         source, translation = segment.source, segment.translation
         if not source.strip() or not translation.strip():
             return []
         key, wording = hash((source, *_scope(segment))), hash(comparable(translation))
         first = self._first.get(key)
-        if first is None:
+        if first is None and not result.issues:
             self._first[key] = wording, segment.id, quoted(translation)
             if len(self._first) > _REMEMBERED:
                 self._first.popitem(last=False)
-        elif first[0] != wording:
+        elif first and first[0] != wording:
             reason = f"segment {first[1]} has the same source, and translates it as {first[2]}"
             return [Issue("inconsistent", reason)]
         return []

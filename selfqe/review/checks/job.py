@@ -50,14 +50,14 @@ class JobChecks:
         consistency, skip = Consistency(), self.each.skip
         for result in results:
             segment = result.segment
+            memory = self._memories.for_segment(segment) if self._memories else None
+            if memory and "memory" not in skip:
+                result.issues += _memory_issues(segment, memory)
             if "inconsistent" not in skip:
-                result.issues += consistency.issues(segment)
-            if self._memories and (memory := self._memories.for_segment(segment)):
-                if "memory" not in skip:
-                    result.issues += _memory_issues(segment, memory)
-                is_low = result.score is not None and (cut_off is None or result.score <= cut_off)
-                if result.issues or is_low:
-                    result.match = memory.closest(segment.source)
+                result.issues += consistency.issues(result)
+            is_low = result.score is not None and (cut_off is None or result.score <= cut_off)
+            if memory and (result.issues or is_low):
+                result.match = memory.closest(segment.source)
             yield result
 
     def run(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
