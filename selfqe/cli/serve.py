@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from selfqe import __version__
 from selfqe.cli.check_flags import add_check_flags, job_checks
 from selfqe.cli.options import Parser, add_language_flags, add_model_flags, load_model
 from selfqe.data.formats.entries import ReadOptions, language_tag
@@ -47,7 +48,8 @@ def run(arguments: Sequence[str]) -> None:
             _CPU_BATCH if model.scorer.device.type == "cpu" else _GPU_BATCH,
         )
         limits = flags.max_bytes, flags.max_segments, flags.max_requests
-        server = Server(batcher, options, model.thresholds, flags.host, *limits)
+        about = {"version": __version__, "thresholds": model.thresholds}
+        server = Server(batcher, options, about, flags.host, *limits)
         if not is_loopback(listener.getsockname()[0]):
             log.warning("Warning: other machines can reach this server, and it has no password.")
         asyncio.run(_serve_until_stopped(server, listener))

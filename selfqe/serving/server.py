@@ -12,7 +12,6 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from selfqe import __version__
 from selfqe.data.formats.entries import ReadOptions
 from selfqe.errors import InputError, describe
 from selfqe.serving.batching import Batcher
@@ -28,7 +27,7 @@ _SHUTDOWN_SECONDS = 30  # aiohttp waits twice this long for a request, and then 
 class Server:
     batcher: Batcher
     defaults: ReadOptions  # the languages of segments that name none
-    thresholds: Mapping[str, float]
+    about: Mapping[str, object]  # what /health answers
     host: str  # as the user named it
     most_bytes: int  # of one request
     most_segments: int  # of one request
@@ -84,7 +83,7 @@ class Server:
         return name in ("localhost", self.host.lower()) or is_loopback(name)
 
     async def _health(self, request: web.Request) -> web.Response:
-        return web.json_response({"version": __version__, "thresholds": self.thresholds})
+        return web.json_response(self.about)
 
     async def _score(self, request: web.Request) -> web.Response:
         if (request.content_length or 0) > self.most_bytes:

@@ -59,9 +59,7 @@ def test_an_unreadable_segment_reaches_review_and_wins_nothing(selfqe, masked_lm
         "--worst=50%": 1,
         "--to-review": 1,
     }.items():
-        results = selfqe(
-            "score", model, "-i", "a.tsv", flag, "--skip-check=inconsistent"
-        ).json_lines()
+        results = selfqe("score", model, "-i", "a.tsv", flag).json_lines()
         assert [each["id"] for each in results] == [kept], flag
 
 
@@ -122,7 +120,7 @@ def test_a_segments_result_is_the_same_first_or_last(score, seed):
 def test_a_glossary_holds_in_either_order_and_may_forbid(score, glossary, reason):
     Path("terms.csv").write_text(glossary)
     table("Open the folder.\tÖffnen Sie die Mappen.", "Open the folder.\tÖffnen Sie den Ordner.")
-    wrong, right = score("a.tsv", "--glossary=terms.csv", "--skip-check=inconsistent").json_lines()
+    wrong, right = score("a.tsv", "--glossary=terms.csv").json_lines()
     assert reason in wrong["issues"][0]["reason"] and "issues" not in right
 
 
