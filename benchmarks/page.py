@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import CDPSession, Page, sync_playwright
 from tabulate import tabulate
 
 from selfqe.data.named import load_named
@@ -62,20 +62,32 @@ def actions(page: Page, path: Path) -> dict[str, Callable[[], object]]:
     }
 
 
+def cpu_seconds(session: CDPSession) -> dict[int, float]:
+    """Of each of the browser's processes. On a busy machine these say more than the clock."""
+    processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+    return {each["id"]: each["cpuTime"] for each in processes}
+
+
 def main() -> None:
     rows = []
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         path = Path(folder, "review.html")
         write_review_page(assessments(), path, title="Benchmark")
         print(f"{SEGMENTS:,} segments, {path.stat().st_size / 1e6:.1f} MB\n")
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(offline=True)
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        page, session = browser.new_page(offline=True), browser.new_browser_cdp_session()
         for name, action in actions(page, path).items():
-            start = time.perf_counter()
+            before, start = cpu_seconds(session), time.perf_counter()
             action()
             page.evaluate(_PAINTED)
-            rows.append((name, time.perf_counter() - start))
-    print(tabulate(rows, ("action", "seconds until painted"), "github", floatfmt=".2f"))
+            seconds = time.perf_counter() - start
+            cpu = sum(now - before.get(pid, 0) for pid, now in cpu_seconds(session).items())
+            rows.append((name, seconds, cpu))
+    print(
+        tabulate(rows, ("action", "seconds until painted", "CPU seconds"), "github", floatfmt=".2f")
+    )
 
 
 if __name__ == "__main__":
