@@ -35,7 +35,8 @@ function showProgress() {
   const decided = view.toRead.filter(isDecided).length;
   const drafts = [...work.keys()].filter(hasDraft).length;
   Object.assign(byId("progress"), { max: view.toRead.length || 1, value: decided });
-  setText("decided", `${count(decided)} decided${drafts ? `\n${count(drafts)} unfinished` : ""}`);
+  const done = `${count(decided)} of ${count(view.toRead.length)} done`;
+  setText("decided", `${done}${drafts ? `\n${count(drafts)} unfinished` : ""}`);
   byId("start-over").hidden = !work.size;
 }
 
