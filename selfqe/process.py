@@ -62,6 +62,12 @@ class _BesideBars(logging.Handler):
         write(printable(self.format(record)), file=sys.stderr)
 
 
+def return_freed_memory() -> None:
+    """What `_reuse_memory` keeps is of no use to a next stage that works in other sizes."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _reuse_memory() -> None:
     """glibc returns each large tensor to the kernel, and faults it in again at the next step.
 

@@ -6,14 +6,16 @@ import torch
 
 from selfqe.models.devices import free_memory
 from selfqe.models.encoder import PackedModel
+from selfqe.process import return_freed_memory
 
 _CPU_ROOM = 3e9  # larger micro-batches gain nothing on a CPU
 
 
 def release_memory() -> None:
-    """Free the tensors that only cycles keep alive, and hand a GPU's memory back."""
+    """Free the tensors that only cycles keep alive, and hand the free memory back."""
     gc.collect()
     torch.cuda.empty_cache()
+    return_freed_memory()
 
 
 def fitting_micro_batch(model: PackedModel, pair_tokens: float, device: torch.device) -> int:

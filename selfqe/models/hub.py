@@ -49,4 +49,5 @@ def _needed(files: Collection[str]) -> list[str]:
 
 
 def _bar(desc: str, total: int | None = None, initial: int = 0, **_: Any) -> Any:
-    return progress(None, desc, unit="B", unit_scale=True, total=total, initial=initial)
+    file = desc.rpartition("/")[2]
+    return progress(None, file, unit="B", unit_scale=True, total=total, initial=initial)
