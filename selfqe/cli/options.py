@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from selfqe.errors import ConfigError, printable
+from selfqe.process import kept_until_exit
 
 if TYPE_CHECKING:
     from selfqe.scoring.model import Model
@@ -99,7 +100,8 @@ def load_model(flags: argparse.Namespace) -> "Model":
                 f"{name} is a file, and a model is a folder or a hub name; a file needs a flag "
                 "before it, and -i takes one file or one folder (see --help)"
             )
-    from selfqe.scoring.loading import load
-
     names = ("scoring", "passes", "masked", "mc_dropout", "precision", "device", "seed")
-    return load(flags.models or None, **{name: getattr(flags, name) for name in names})
+    with kept_until_exit():
+        from selfqe.scoring.loading import load
+
+        return load(flags.models or None, **{name: getattr(flags, name) for name in names})
