@@ -84,7 +84,9 @@ class Engines:
         """`files` has the names of each engine's files."""
         own = {name: self._files[name, language] for names in files.values() for name in names}
         labels = unstated_languages(
-            Segment(*texts, file=name) for name, file in own.items() for _, *texts in file.sample
+            Segment(source, translation, file=name)
+            for name, file in own.items()
+            for _, source, translation in file.sample
         )
         engines = []
         for engine, names in files.items():

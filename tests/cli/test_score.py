@@ -150,7 +150,7 @@ def test_a_folder_is_written_back_file_by_file(score):
     assert "Not scored: 1 untranslatable" in done.err
     assert Path("out/ui.xlf").read_text("utf-8").count("locQualityRatingScore") == 1
     assert [row["note"] for row in rows("out/help.csv")] == ["one", "two", "three"]
-    assert '"documents":[["help.csv",' in Path("review.html").read_text("utf-8")
+    assert '"document":"help.csv"' in Path("review.html").read_text("utf-8")
 
 
 def test_the_summary_counts_what_a_reviewer_is_given(selfqe, ready_made):
@@ -218,7 +218,9 @@ def test_a_memory_and_the_checks_across_segments_reach_the_output(score):
     arguments = "-i", "a.csv", "--memory", save("b.csv", "source,mt\nOpen the folder.,Ordner auf.")
     first, second = score(*arguments).json_lines()
     assert first["match"]["translation"] == "Ordner auf."
-    assert [x["check"] for x in first["issues"] + second["issues"]] == ["memory", "inconsistent"]
+    assert [x["check"] for x in first["issues"]] == ["memory"] and "issues" not in second
+    first, second = score(*arguments, "--skip-check=memory").json_lines()
+    assert [x["check"] for x in second["issues"]] == ["inconsistent"] and "issues" not in first
     assert "issues" not in score(*arguments, "--skip-check=memory,inconsistent").out
     assert "must not be an input" in score(*arguments, "-o", "b.csv").refusal()
 

@@ -214,7 +214,8 @@ def _with_annotations(new: list[_Token], old: list[_Token]) -> Iterator[_Token]:
     """The page does not show comments and tracked changes, so they stay beside the same words."""
     before = [token.shown for token in old if token.shown]
     places = {0: 0}  # from a gap between the old tokens to one between the new
-    for _, start, end, new_start, new_end in Levenshtein.opcodes(before, [x.shown for x in new]):
+    for edit in Levenshtein.opcodes(before, [x.shown for x in new]).as_list():
+        _, start, end, new_start, new_end = edit
         places |= {at: min(new_start + at - start, new_end) for at in range(start + 1, end)}
         places[end] = new_end if end else 0
     passed = done = 0
