@@ -21,6 +21,7 @@ from selfqe.labelling.sources import good_pairs
 from selfqe.labelling.trial import make_trial
 from selfqe.models.pretrained import (
     Base,
+    Name,
     locate,
     ready_made_folder,
     weights_fingerprint,
@@ -129,7 +130,7 @@ class Adaptation:
 
     def _given_members(self) -> list[Path]:
         """Saving the blend copies them, so it outlasts an upgrade of the ready-made model."""
-        names = [*self.members, *[ready_made_folder()] * self.ready_made]
+        names: list[Name] = [*self.members, *[ready_made_folder()] * self.ready_made]
         # This also fetches any base encoder now, and not after the training.
         return list(dict.fromkeys(with_bases(name)[-1].resolve() for name in names))
 

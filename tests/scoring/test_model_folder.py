@@ -239,7 +239,8 @@ def test_a_missing_model_is_named_and_a_mistyped_path_stays_off_the_hub(hub):
         (version, kind + member)
         for version, kind in (("format-1", "ensemble"), ("format-2", "blend"))
         for member in ("", "/members/0", "/members/1")
-    ],
+    ]
+    + [("format-3", "adapter")],
 )
 def test_stored_folders_give_the_scores_they_gave_when_saved(hub, version, name):
     """Released folders must open for ever: if this fails, mend the code, not the stored files."""
