@@ -14,4 +14,5 @@ method:
   layers: 0
 batch_size: 16
 optimizer:
-  lr: 4e-4
+  lr: 3e-4 # at twice this, the model collapses
+  head_lr: 1.5e-4

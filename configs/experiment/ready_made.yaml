@@ -13,14 +13,12 @@ mix:
 method:
   running_text: true
   worst_tags: true
+  compares_sides: true
   checks_language: true
   bad_weight: 2.0
-  sentence_weight: 1.0
-batch_size: 32
+  sentence_weight: 0.6
+batch_size: 24
 dropout: 0.0 # it sees most rows only once
-optimizer:
-  lr: 6e-4
-  head_lr: 6e-4
 trainer:
-  max_steps: 5000
-  gradient_clip_val: 2.0
+  max_steps: 8000
+  gradient_clip_val: 1.0

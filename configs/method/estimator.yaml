@@ -12,9 +12,10 @@ method:
   bottleneck_size: null
   dropout: 0.1
   linear_fit: dev # the linear document score: cross-validated on dev, or fitted on train
-  # For these three, null is as in the estimator that this one starts from, and otherwise false.
+  # For these four, null is as in the estimator that this one starts from, and otherwise false.
   running_text: null # let a piece span several characters of Japanese, Thai and the like
   worst_tags: null # show the sentence head the worst tags, beside the shares of bad ones
+  compares_sides: null # show the heads how like its counterpart on the other side each word is
   checks_language: null # lower the score of a translation that is not in its stated language
 
 batch_size: 32

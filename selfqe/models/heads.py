@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from selfqe.encoding.packing import Packed, Side
 from selfqe.errors import ModelError
+from selfqe.models.comparison import FIRST_WEIGHT, compare
 from selfqe.models.padding import padded
 from selfqe.spans import IOB_TAGS
 
@@ -17,7 +18,11 @@ HEADS = ("sentence", *TAG_HEADS, "iob")
 
 # Sentences' shares of bad words spread by about 0.2, so this makes them a standard score.
 _SHARE_TO_STANDARD = -5.0
-_WITH_WORST = [-2.5, 0.0, 0.0, -0.6, -0.2, -0.3]  # the three shares, then the three worst tags
+# Of the three shares and the three worst tags. A gain lets so few weights learn as fast as a layer.
+_WITH_WORST, _GAIN = [-0.2, 0.0, -0.15, -0.05, 0.0, -0.03], 10
+# In a sentence encoder's last layer, all of a pair's tokens are nearly the same vector. This much
+# of their mean is taken away before words are compared.
+_COMMON = 0.9
 
 # A user's own sentence head is built by `factory(width=..., features=...)`. From the tokens'
 # vectors [B, L, width], a mask of the real ones [B, L] and features [B, features] it gives [B].
@@ -36,6 +41,7 @@ class HeadsConfig:
     own_sentence_head: bool = False  # a user's code, which a folder never names
     running_text: bool = False  # it reads scripts without spaces through `RunningEncoder`
     worst_tags: bool = False  # the sentence head also sees each tag head's worst tag
+    compares_sides: bool = False  # the heads also see how like its counterpart each word is
     checks_language: bool = False  # a translation that is not in its stated language loses score
 
 
@@ -79,8 +85,9 @@ class SentenceHead(nn.Module):
         def layer(inputs: int, outputs: int) -> nn.Module:
             return nn.Sequential(nn.Dropout(config.dropout), nn.Linear(inputs, outputs), nn.Tanh())
 
-        narrow = config.bottleneck_size or 2 * width
-        self.bottleneck = layer(2 * width, narrow) if config.bottleneck_size else nn.Identity()
+        inputs = (2 + config.compares_sides) * width
+        narrow = config.bottleneck_size or inputs
+        self.bottleneck = layer(inputs, narrow) if config.bottleneck_size else nn.Identity()
         sizes = [max(1, config.hidden_size >> depth) for depth in range(config.layers + 1)]
         self.layers = nn.Sequential(*map(layer, [narrow + len(config.features), *sizes], sizes))
         # The features reach the score directly too, so that a short run can use them.
@@ -88,7 +95,7 @@ class SentenceHead(nn.Module):
         nn.init.zeros_(self.output.weight)
 
     def forward(self, summary: Tensor, features: Tensor) -> Tensor:
-        """[B, 2 hidden], [B, features] -> [B]"""
+        """[B, 2 or 3 hidden], [B, features] -> [B]"""
         deep = self.layers(torch.cat([self.bottleneck(summary), features], dim=1))
         return self.output(torch.cat([deep, features], dim=1)).squeeze(1)
 
@@ -100,15 +107,19 @@ class Heads(nn.Module):
         super().__init__()
         self.config = config
         self.dropout = nn.Dropout(config.dropout)
+        of_word = (1 + config.compares_sides) * width
         shapes = {
-            "words": (width, 1),
-            "gaps": (2 * width, 1),
-            "source": (width, 1),
-            "iob": (width, len(IOB_TAGS)),
+            "words": (of_word, 1),
+            "gaps": (2 * of_word, 1),
+            "source": (of_word, 1),
+            "iob": (of_word, len(IOB_TAGS)),
         }
         self.taggers = nn.ModuleDict(
             {head: nn.Linear(*shapes[head]) for head in shapes if head in config.heads}
         )
+        for head in {"words", "source"} & {*config.heads} if config.compares_sides else ():
+            weight = nn.init.zeros_(self.get_parameter(f"taggers.{head}.weight"))
+            nn.init.constant_(weight[:, width:], FIRST_WEIGHT)
         if "sentence" not in config.heads:
             return
         self.sentence: Any
@@ -133,18 +144,21 @@ class Heads(nn.Module):
             self.get_parameter(f"taggers.{head}.bias").copy_(torch.tensor(prior).logit(1e-4))
         if "sentence" in self.config.heads and not self.config.own_sentence_head:
             shares = torch.tensor([priors.get(head, 0.0) for head in TAG_HEADS])
+            shares *= _GAIN if self.config.worst_tags else 1
             self.sentence.output.bias.fill_(-(self.share_weights.view(-1, 3) @ shares).sum())
 
     def forward(self, hidden: Tensor, packed: Packed, features: Tensor) -> dict[str, Tensor]:
         """Logits of BAD for `words` [W], `gaps` [W + B], `source`; `iob` [B, L, K]; `sentence`."""
         translation, pairs = packed.translation, len(packed.translation.counts)
         first = hidden[packed.tokens.boundaries[:pairs].long()]  # [B, hidden]
-        words = _word_vectors(hidden, translation)
-        inputs = {"words": words, "iob": words}
+        words, source = (_word_vectors(hidden, side) for side in (translation, packed.source))
+        if self.config.compares_sides:
+            common = _COMMON * _pair_means(hidden, packed)
+            words, source = words - common[translation.pairs], source - common[packed.source.pairs]
+            words, source = compare(words, source, packed)
+        inputs = {"words": words, "iob": words, "source": source}
         if "gaps" in self.taggers:
             inputs["gaps"] = _gap_vectors(words, first, translation)
-        if "source" in self.taggers:
-            inputs["source"] = _word_vectors(hidden, packed.source)
         outputs = {
             head: tagger(self.dropout(inputs[head])).squeeze(1)
             for head, tagger in self.taggers.items()
@@ -174,6 +188,12 @@ class Heads(nn.Module):
         return scores
 
 
+def _pair_means(hidden: Tensor, packed: Packed) -> Tensor:
+    lengths = packed.tokens.boundaries.diff().long()  # of the pairs, and of any filling after them
+    pairs = torch.arange(len(lengths), device=hidden.device)
+    return mean_by(hidden, pairs.repeat_interleave(lengths, output_size=len(hidden)), len(pairs))
+
+
 def _word_vectors(hidden: Tensor, side: Side) -> Tensor:
     return mean_by(hidden[side.tokens], side.words, len(side.pairs))
 
@@ -181,6 +201,7 @@ def _word_vectors(hidden: Tensor, side: Side) -> Tensor:
 def _gap_vectors(words: Tensor, first: Tensor, side: Side) -> Tensor:
     """The words on both sides of each gap, [W + B, 2 hidden]; at the ends, the first token."""
     gap_before = torch.arange(len(words), device=words.device) + side.pairs  # [W]
+    first = nn.functional.pad(first, (0, words.shape[1] - first.shape[1]))
     edges = first.repeat_interleave(side.counts + 1, dim=0, output_size=len(words) + len(first))
     left, right = edges.index_copy(0, gap_before + 1, words), edges.index_copy(0, gap_before, words)
     return torch.cat([left, right], dim=1)
@@ -205,4 +226,4 @@ def _shares_of_bad(outputs: dict[str, Tensor], packed: Packed, with_worst: bool)
             if with_worst:
                 worst = bad.new_zeros(len(counts)).scatter_reduce(0, groups, bad[:, 0], "amax")
                 shares[:, len(TAG_HEADS) + column] = worst
-    return shares
+    return shares * _GAIN if with_worst else shares

@@ -20,6 +20,8 @@ from selfqe.scales import SCALES
 from selfqe.scoring.manifest import Manifest
 from selfqe.sections import Dropout, Section
 
+_SWITCHES = {"running_text", "worst_tags", "compares_sides", "checks_language"}
+
 
 class MaskedLMMethod(Section):
     """Learns to recover the hidden words of good translations."""
@@ -62,13 +64,14 @@ class EstimatorMethod(Section):
     linear_fit: Literal["dev", "train"] = "dev"
     running_text: bool | None = None
     worst_tags: bool | None = None
+    compares_sides: bool | None = None
     checks_language: bool | None = None
     selected_on: ClassVar = ("pearson", "mcc", "source_mcc")
 
     def switches(self, encoder: str) -> dict[str, Any]:
         """One that is not set is as in the estimator that this one starts from, or else off."""
         earlier = Manifest.read(locate(encoder)).estimator
-        own = self.model_dump(include={"running_text", "worst_tags", "checks_language"})
+        own = self.model_dump(include=_SWITCHES)
         return {x: getattr(earlier, x, False) if on is None else on for x, on in own.items()}
 
     def heads_for(self, tokens: TokenCache) -> list[str]:
