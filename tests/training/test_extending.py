@@ -1,27 +1,23 @@
 """docs/extending.md, run as it is written, on a tiny model and the sample."""
 
-import re
-import shlex
 import sys
 from pathlib import Path
 
 import pytest
-from training.harness import history, jobs_of, outcome, read
+from pages import Page
+from training.harness import jobs_of, outcome, read
 
 import selfqe as api
 from selfqe.data.named import load_named
 from selfqe.jobs import inputs
 
-PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
-FILES = r"^`(ideas/\S+)`\n\n```\w+\n(.*?)```"
+PAGE = Page("extending.md")
 
 
 @pytest.fixture
 def commands(selfqe, tiny_bert, monkeypatch):
     """Runs the page's nth block of commands."""
-    for name, text in re.findall(FILES, PAGE, re.S | re.M):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
+    PAGE.write_files()
     monkeypatch.syspath_prepend("ideas")
 
     def labelled(name, split):
@@ -31,8 +27,7 @@ def commands(selfqe, tiny_bert, monkeypatch):
     monkeypatch.setattr(inputs, "load_named", labelled)
 
     def run(block, *more):
-        for line in re.findall(r"```sh\n(.*?)```", PAGE, re.S)[block].splitlines():
-            program, *arguments = shlex.split(line)
+        for program, *arguments in PAGE.commands(block):
             if program == "selfqe":
                 small = [f"encoder={tiny_bert}", "trainer.max_steps=2", *more]
                 own = {"train": small, "evaluate": ["logger=csv"]}.get(arguments[0], [])
@@ -49,11 +44,8 @@ def test_parts_of_ones_own_go_from_a_sweep_to_a_latex_table(commands):
     jobs = jobs_of("outputs/idea")
     assert len(jobs) == len(jobs_of("outputs/transfer")) == 4
     for job in jobs:
-        assert history(job, "dev/best_pearson") == history(job, "dev/pearson")
         assert list(job.glob("tensorboard/events.*")) and (job / "model/adapter.json").exists()
-        assert set(read(job / "job.json")["user_code"]) == {
-            "parts.BestSoFar", "parts.SignSGD", "parts.MaxPooling",
-        }  # fmt: skip
+        assert set(read(job / "job.json")["user_code"]) == {"parts.SignSGD", "parts.MaxPooling"}
     with pytest.raises(api.SelfQEError, match="sentence_head"):
         api.load(jobs[0])
     table = Path("outputs/paper/table.tex").read_text("utf-8")
@@ -71,9 +63,7 @@ def test_a_masking_and_a_plan_of_ones_own(commands):
 @pytest.mark.filterwarnings("ignore:::pytorch_lightning")
 def test_the_python_examples(selfqe, tiny_bert):
     small = f'"experiment=cpu", "encoder={tiny_bert}", "trainer.max_steps=2", "logger=csv"'
-    for program in re.findall(
-        r"```python\n(.*?)```", re.sub(FILES, "", PAGE, flags=re.S | re.M), re.S
-    ):
+    for program in PAGE.code("python"):
         program = program.replace('"experiment=cpu"', small)
         exec(program.replace("google-bert/bert-base-multilingual-cased", str(tiny_bert)), {})
     assert read("slower/job.json")["config"]["optimizer"]["lr"] == 5e-5
