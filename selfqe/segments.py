@@ -61,6 +61,7 @@ class Details(NamedTuple):
     flags: tuple[str, ...] = ()  # of a PO message, such as "c-format"
     plural: Plural | None = None
     confirmed: bool = True  # False where the file marks it as fuzzy or as a draft
+    sets_apart: bool = False  # the context is there so that the translation can differ, as in PO
 
 
 NO_DETAILS = Details()
@@ -125,6 +126,14 @@ class Match(NamedTuple):
     source: str
     translation: str
     similarity: float  # 0..1, where 1 is an exact match
+
+    @property
+    def percent(self) -> int:
+        """Only an exact match is called 100%."""
+        return min(round(100 * self.similarity), 99 + (self.similarity == 1))
+
+    def __str__(self) -> str:
+        return f"Memory, {self.percent}%: {self.source} -> {self.translation}"
 
 
 @dataclass(slots=True)
