@@ -177,7 +177,7 @@ class Outputs:
         names, home = _output_names(folder, files_in(folder, options)), folder.resolve()
         for name, group in groupby(assessments, lambda each: each.segment.file):
             with self._guard.writing(out / names[name], home / name) as draft:
-                write_annotated(group, draft, folder / name, options)
+                write_annotated(group, draft, folder / name, options, bool(self.flags.memory))
         # A run for one language passes over the files of the others, whose results stay good.
         rescored = set() if options.target_language else {home / name for name in names}
         self._guard.clear_stale(out, home, rescored)
@@ -206,7 +206,8 @@ class Outputs:
                 skipped=self.source.skipped,
             )
         else:
-            write_annotated(assessments, path, self.source.original, self.source.options)
+            source, matches = self.source, bool(self.flags.memory)
+            write_annotated(assessments, path, source.original, source.options, matches)
 
     def _submission(self) -> wmt.Submission:
         flags = self.flags

@@ -36,6 +36,7 @@ USUAL_NAMES = {
     ),
     "note": ("note", "notes", "comment", "comments", "description", "developer comment"),
 }
+_ALL_EMPTY = dict.fromkeys(USUAL_NAMES, "")
 _MAY_BE_NESTED = ("context", "sheet", "limit")  # in JSON, and are then passed over
 
 Cells = dict[int, Any]  # by place, and only the filled ones, since a row may be nearly empty
@@ -76,7 +77,7 @@ class Columns:
     ) -> Segment:
         """`number` is the id of a row that has none."""
         features = {name: self._number(fields, at, line) for name, at in self._features.items()}
-        own = dict.fromkeys(USUAL_NAMES, "")
+        own = _ALL_EMPTY.copy()
         for role, place in self._others.items():
             if role not in _MAY_BE_NESTED or not isinstance(fields.get(place), list | dict):
                 own[role] = self._text(fields, place, line)
@@ -103,7 +104,7 @@ class Columns:
     def _details(self, fields: Cells, own: dict[str, str]) -> Details:
         if not (self._notes or own["context"] or own["limit"]):
             return NO_DETAILS
-        notes = (note for place in self._notes if isinstance(note := fields.get(place), str))
+        notes = [note for place in self._notes if isinstance(note := fields.get(place), str)]
         return Details(own["context"].strip(), as_notes(notes), length_limit(own["limit"]))
 
     def _find_text(self, role: str, name: str | None, language: str | None) -> list[int]:

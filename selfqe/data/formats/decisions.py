@@ -53,7 +53,7 @@ def decision_entry(record: dict[str, Any], options: ReadOptions, path: Path, lin
         found.id,
         found.pretokenized or options.pretokenized,
         language_tag(found.language) or wanted,
-        post_edit=_post_edit(found),
+        post_edit=found.translation if found.decision == "accepted" else found.post_edit,
         origin=found,
         source_language=language_tag(found.source_language or options.source_language),
         **msgspec.structs.asdict(found.identity),
@@ -67,15 +67,6 @@ def decision_entry(record: dict[str, Any], options: ReadOptions, path: Path, lin
 def is_decided(segment: Segment) -> bool:
     """Whether it was read from a decisions file."""
     return isinstance(segment.origin, _Decision)
-
-
-def _post_edit(decision: _Decision) -> str:
-    old, new = decision.translation, decision.post_edit
-    if decision.decision == "accepted":
-        return old
-    # A browser's text box ends every line with LF alone.
-    had_crlf = old.count("\r\n") == old.count("\n") > 0 and "\r" not in new
-    return new.replace("\n", "\r\n") if had_crlf else new
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

@@ -5,10 +5,12 @@ import gettext
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from more_itertools import consume
 
 from selfqe.data.formats.entries import (
     OUR_NAME,
@@ -21,10 +23,13 @@ from selfqe.data.formats.entries import (
 )
 from selfqe.data.lines import read_bytes
 from selfqe.errors import InputError
-from selfqe.segments import Details, Plural, Segment
+from selfqe.segments import NO_DETAILS, Details, Plural, Segment
 
 OUR_COMMENT = f"# {OUR_NAME}: "
-FLAGS = re.compile(r"(?:#~\s*)?#[,!](.*)")
+# Enough for every rule to repeat. It leaves out the forms for fractions and for whole millions,
+# which messages that count things rightly do without.
+PLURAL_NUMBERS = range(1000)
+_FLAGS = re.compile(r"(?:#~\s*)?#[,!](.*)")
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*) | "(?P<string>(?:[^"\\\n]++|\\.)*+)"
     | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*+\[\s*+\d{1,9}\s*+\])?|domain) | \S""",
@@ -36,7 +41,7 @@ _LAST_KEYWORDS = "msgstr", "domain"
 _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
 
-@dataclass
+@dataclass(slots=True)
 class Message:
     """An obsolete one has no keywords."""
 
@@ -48,8 +53,7 @@ class Message:
 
     @property
     def flags(self) -> tuple[str, ...]:
-        lines = (found[1] for each in self.comments if (found := FLAGS.match(each[0])))
-        return tuple(flag for line in lines for flag in line.replace(",", " ").split())
+        return tuple([flag for each in self.comments for flag in flags_in(each[0])])
 
     @property
     def forms(self) -> list[str]:
@@ -106,15 +110,18 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
     language = language_tag(header.get("Language") or options.target_language)
     source_language = language_tag(header.get("X-Source-Language") or options.source_language)
     rule = header.get("Plural-Forms", "")
-    singular = _singular_form(rule)
+    # The form that serves n = 1 translates `msgid`. In Arabic it is not the first.
+    singular = form_of(1) if (form_of := plural_rule(rule)) else 0
     for number, message in enumerate(catalogue.messages, 1):
-        texts, details = message.texts, _details(message)
-        if not texts:
+        if not (texts := message.texts):
             skipped["obsolete"] += 1
-        for keyword in message.forms:
-            form, plural = keyword.removeprefix("msgstr"), _plural(message, keyword, rule)
-            is_plural = plural and (plural.form != singular or len(message.forms) == 1)
-            key = "|".join(texts[name] for name in ("msgctxt", "msgid") if name in texts) + form
+            continue
+        details, forms, plurals = _details(message), message.forms, _plurals(message, rule)
+        name = f"{texts['msgctxt']}|{texts['msgid']}" if "msgctxt" in texts else texts["msgid"]
+        for keyword in forms:
+            form, plural = keyword.removeprefix("msgstr"), plurals.get(keyword)
+            is_plural = plural and (plural.form != singular or len(forms) == 1)
+            key = name + form
             segment = Segment(
                 texts["msgid_plural" if is_plural else "msgid"],
                 texts[keyword],
@@ -130,28 +137,44 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
             yield unit_entry(segment, message.line, options, draft="fuzzy")
 
 
+def flags_in(comment: str) -> list[str]:
+    return found[1].replace(",", " ").split() if (found := _FLAGS.match(comment)) else []
+
+
+def plural_rule(header: str) -> Callable[[int], int] | None:
+    """From a number to the index of its form, if a Plural-Forms header gives a rule that works."""
+    expression = re.search(r"\bplural\s*=([^;]+)", header)
+    try:
+        rule = gettext.c2py(expression[1].strip() if expression else "")
+        consume(map(rule, PLURAL_NUMBERS))
+    except (ValueError, ZeroDivisionError):  # such as a template's `plural=EXPRESSION`
+        return None
+    return rule
+
+
 def _details(message: Message) -> Details:
     """Notes are the comments of translators and programmers. Weblate states limits in a flag."""
-    flags, context = message.flags, message.texts.get("msgctxt", "")
-    comments = (each[0] for each in message.comments if not each[0].startswith(OUR_COMMENT))
-    notes = (text[1:].removeprefix(".") for text in comments if text[1:2] not in ",!:|~")
-    limits = (flag.partition(":")[2] for flag in flags if flag.startswith("max-length:"))
-    return Details(
-        context,
-        as_notes(note.encode(errors="replace").decode() for note in notes),
-        length_limit(next(limits, None)),
-        flags,
-        confirmed="fuzzy" not in flags,
-    )
+    flags, context, notes = message.flags, message.texts.get("msgctxt", ""), []
+    for comment in message.comments:
+        if (text := comment[0])[1:2] not in ",!:|~" and not text.startswith(OUR_COMMENT):
+            notes.append(text[1:].removeprefix(".").encode(errors="replace").decode())
+    if not (flags or context or notes):
+        return NO_DETAILS
+    limits = [flag.partition(":")[2] for flag in flags if flag.startswith("max-length:")]
+    limit = length_limit(limits[0]) if limits else None
+    confirmed = "fuzzy" not in flags
+    return Details(context, as_notes(notes), limit, flags, None, confirmed, bool(context))
 
 
-def _plural(message: Message, keyword: str, rule: str) -> Plural | None:
+def _plurals(message: Message, rule: str) -> dict[str, Plural]:
+    """By keyword, such as `msgstr[1]`."""
     texts = message.texts
-    if keyword == "msgstr" or "msgid_plural" not in texts:
-        return None
+    if "msgid_plural" not in texts:
+        return {}
     numbers = {each: int(each[len("msgstr[") : -1]) for each in message.forms if "[" in each}
     translations = {number: texts[each] for each, number in numbers.items()}
-    return Plural(numbers[keyword], texts["msgid"], texts["msgid_plural"], translations, rule)
+    shared = texts["msgid"], texts["msgid_plural"], translations, rule
+    return {each: Plural(number, *shared) for each, number in numbers.items()}
 
 
 def _parse(text: str, path: Path) -> list[Message]:
@@ -160,20 +183,24 @@ def _parse(text: str, path: Path) -> list[Message]:
     line, done, last = 1, 0, ""
     for token in _TOKEN.finditer(text):
         line += text.count("\n", done, done := token.start())
-        keyword, comment = "".join((token["keyword"] or "").split()), token["comment"] or ""
-        if comment:
-            comments.append(token)
-        follows_one = not last or (last.startswith(_LAST_KEYWORDS) and "[" not in keyword)
-        if (keyword and follows_one) or (comment and _OBSOLETE.match(comment)):
-            messages.append(Message(line, token.start(), comments))
-            comments, last = [], ""
-        if keyword and keyword not in messages[-1].strings:
-            messages[-1].strings[last := keyword] = []
-        elif token["string"] is not None and last:
+        if (kind := token.lastgroup) == "string" and last:
             messages[-1].strings[last].append(token)
+        elif kind == "comment":
+            comments.append(token)
+            if _OBSOLETE.match(token[0]):
+                messages.append(Message(line, token.start(), comments))
+                comments, last = [], ""
+        elif kind == "keyword":
+            keyword = "".join(token[0].split())
+            if not last or (last.startswith(_LAST_KEYWORDS) and "[" not in keyword):
+                messages.append(Message(line, token.start(), comments))
+                comments = []
+            if keyword in messages[-1].strings:
+                raise InputError.at(path, line, "not valid PO syntax")
+            messages[-1].strings[last := keyword] = []
         elif token[0] == '"':
             raise InputError.at(path, line, "a string lacks its closing quote")
-        elif not comment:
+        else:
             raise InputError.at(path, line, "not valid PO syntax")
     return messages
 
@@ -191,6 +218,8 @@ def _texts(message: Message, charset: str, path: Path) -> dict[str, str]:
 
 def _unescaped(pieces: list[re.Match[str]], charset: str) -> str:
     """An octal or hexadecimal escape is a byte in the file's charset, maybe half a character."""
+    if "\\" not in (text := "".join([piece["string"] for piece in pieces])):
+        return text.encode(charset).decode(charset)  # which refuses bytes that are not text
     # Escapes are found in the text, since in Shift JIS a backslash's byte can end a character.
     return b"".join(
         _byte(part) if index % 2 else part.encode(charset)
@@ -203,12 +232,3 @@ def _byte(escape: str) -> bytes:
     if escape[1] in "x01234567":
         return bytes([(int(escape[2:], 16) if escape[1] == "x" else int(escape[1:], 8)) % 256])
     return escape.encode().decode("unicode_escape").encode()
-
-
-def _singular_form(rule: str) -> int:
-    """The form that serves n = 1, and so translates `msgid`. In Arabic it is not the first."""
-    expression = re.search(r"\bplural\s*=([^;]+)", rule)
-    try:
-        return gettext.c2py(expression[1].strip())(1) if expression else 0
-    except (ValueError, ZeroDivisionError):  # such as a template's `plural=EXPRESSION`
-        return 0

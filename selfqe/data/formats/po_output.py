@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import cast
 
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.po import FLAGS, OUR_COMMENT, Catalogue, Form, Message
+from selfqe.data.formats.po import OUR_COMMENT, Catalogue, Form, Message, flags_in
+from selfqe.data.formats.remarks import remarks
 from selfqe.data.formats.splicing import Refused, Splicer
 from selfqe.data.lines import read_bytes
-from selfqe.data.reasons import doubts
 from selfqe.errors import printable
 from selfqe.segments import Assessment
 
 _ESCAPES = {code: f"\\{code:03o}" for code in range(32)} | str.maketrans(
     {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 )
+_PLAIN_QUOTES = str.maketrans("“”", '""')
 _WIDTH = 77  # of a string without its quotes, as gettext wraps it
 _REST_OF_LINE = re.compile(r"[ \t]*(?:\r\n?|\n)?")
 
@@ -30,10 +31,12 @@ def annotate_po(
     file = _File(raw, path, encoding)
     for message in file.messages:
         file.remove_comments(message, OUR_COMMENT)
+    quotes = {} if file.encoding == "utf-8" else _PLAIN_QUOTES  # which Latin-1 and others lack
     for each in assessments:
         form = cast(Form, each.segment.origin)
         score = [] if each.score is None else [f"score {each.score:.2f}"]
-        for text in (*score, *(issue.reason for issue in each.issues), *doubts(each)):
+        for text in (*score, *remarks(each)):
+            text = text.translate(quotes)
             file.add_comment(file.messages[form.position], _lead(form) + _on_one_line(text))
     return file.content("replace")
 
@@ -105,7 +108,7 @@ class _File(Splicer):
             return
         self.remove_comments(message, "#|")
         for comment in message.comments:
-            flags = found[1].replace(",", " ").split() if (found := FLAGS.match(comment[0])) else []
+            flags = flags_in(comment[0])
             if flags == ["fuzzy"]:
                 self._remove_line(comment)
             elif "fuzzy" in flags:

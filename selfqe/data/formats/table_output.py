@@ -15,12 +15,12 @@ from selfqe.data.formats.tables import Row
 from selfqe.segments import Assessment, Segment
 
 _Column = tuple[str, int]  # a name, and which of the columns of that name
-_TEXTS = (OUR_COLUMN, "issues")
+_TEXTS = (OUR_COLUMN, "issues", "memory_match")
 _SIGNED_NUMBER = re.compile(r"\s*[-+][0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*")
 
 
 def table_rows(
-    assessments: Iterable[Assessment], sample: Segment | None, *, from_folder: bool
+    assessments: Iterable[Assessment], sample: Segment | None, *, from_folder: bool, matches: bool
 ) -> Iterator[Sequence[Any]]:
     """A header, then a row for each assessment. `sample` is any segment of the same input."""
     results = ((assessment.segment, _our_cells(assessment)) for assessment in assessments)
@@ -31,7 +31,7 @@ def table_rows(
     segments = [segment for segment, _ in first] or [sample or Segment("", "")]
     own, own_cells = _layout(segments, from_folder)
     numbers = dict.fromkeys(name for _, cells in first for name in cells if name not in _TEXTS)
-    ours = [*(numbers or ["score"]), *_TEXTS]
+    ours = [*(numbers or ["score"]), *(_TEXTS if matches else _TEXTS[:-1])]
 
     names = [name for name, _ in own]
     yield [*names, *_unlike(names, ours)]
@@ -55,6 +55,7 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
         **{name: number and round(number, 4) for name, number in numbers.items()},
         OUR_COLUMN: _listed(word.text for word in assessment.words if word.tag == "BAD"),
         "issues": _listed(issue.reason for issue in assessment.issues),
+        "memory_match": _listed([str(assessment.match or "")]),
     }
 
 

@@ -26,13 +26,13 @@ from selfqe.data.formats.inline import (
 )
 from selfqe.data.lines import open_binary
 from selfqe.errors import InputError
-from selfqe.segments import Details, Segment
+from selfqe.segments import NO_DETAILS, Details, Segment
 
 
 class _Variant(NamedTuple):
     language: str
     text: str
-    notes: tuple[str, ...]
+    notes: list[str]
 
 
 def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
@@ -46,8 +46,8 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
             if source_language is None:
                 problem = "the memory does not say which language is the source; name it"
                 raise InputError.at(path, unit.sourceline, problem)
-            texts, details = _read_unit(unit, path)
-            languages.update(language for language, *_ in texts)
+            texts, unit_notes, confirmed = _read_unit(unit, path)
+            languages.update([each.language for each in texts])
             source = _take_source(texts, source_language)
             targets = [pair for pair in texts if not wanted or same_language(pair[0], wanted)]
             if source is None or not targets:
@@ -55,7 +55,10 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
                 continue
             paired = True
             key = unit.get("tuid", "")
-            for language, text, notes in targets:
+            for language, text, own_notes in targets:
+                notes, details = unit_notes + source.notes + own_notes, NO_DETAILS
+                if notes or not confirmed:
+                    details = Details(notes=as_notes(notes), confirmed=confirmed)
                 segment = Segment(
                     source.text,
                     text,
@@ -64,7 +67,7 @@ def read_tmx(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterato
                     language,
                     source_language=source_language,
                     key=key,
-                    details=details._replace(notes=as_notes(details.notes + source.notes + notes)),
+                    details=details,
                 )
                 yield unit_entry(segment, unit.sourceline, options)
     if languages and not paired:
@@ -93,25 +96,33 @@ def _units(path: Path) -> Iterator[tuple[Element, str | None]]:
         raise InputError(f"{path}: not TMX; its root element is <{local_name(events.root)}>")
 
 
-def _read_unit(unit: Element, path: Path) -> tuple[list[_Variant], Details]:
-    texts, confirmed = [], True
+def _read_unit(unit: Element, path: Path) -> tuple[list[_Variant], list[str], bool]:
+    """Its texts, its own notes, and whether it is confirmed."""
+    texts, notes, confirmed = [], [], True
     for child in unit:
-        if local_name(child) == "tuv":
-            language = language_tag(child.get(XML_LANG) or child.get("lang"))  # `lang` in TMX 1.1
-            if language is None:
-                raise InputError.at(path, child.sourceline, "a <tuv> without xml:lang")
-            text = inline_text(next(child.iterchildren("{*}seg"), None), path)
-            texts.append(_Variant(language, text, _notes(child)))
+        if (name := local_name(child)) == "tuv":
+            texts.append(_read_variant(child, path))
+        elif name == "note":
+            notes.append(child.text or "")
         elif child.get("type") == "x-ConfirmationLevel":
             confirmed = (child.text or "").strip() in SDL_CONFIRMED
-    return texts, Details(notes=_notes(unit), confirmed=confirmed)
+    return texts, notes, confirmed
 
 
-def _notes(element: Element) -> tuple[str, ...]:
-    return tuple(note.text or "" for note in element.iterchildren("{*}note"))
+def _read_variant(variant: Element, path: Path) -> _Variant:
+    language = language_tag(variant.get(XML_LANG) or variant.get("lang"))  # `lang` in TMX 1.1
+    if language is None:
+        raise InputError.at(path, variant.sourceline, "a <tuv> without xml:lang")
+    text, notes = "", []
+    for child in variant:
+        if (name := local_name(child)) == "seg":
+            text = text or inline_text(child, path)
+        elif name == "note":
+            notes.append(child.text or "")
+    return _Variant(language, text, notes)
 
 
 def _take_source(texts: list[_Variant], language: str) -> _Variant | None:
     """Remove the source from `texts`. An exact tag goes before a regional variant."""
-    places = [place for place, (tag, *_) in enumerate(texts) if same_language(tag, language)]
+    places = [at for at, each in enumerate(texts) if same_language(each.language, language)]
     return texts.pop(min(places, key=lambda at: texts[at][0] != language)) if places else None

@@ -26,13 +26,17 @@ ANNOTATED_SUFFIXES = (*_SEPARATORS, ".xlsx", *_XLIFF_SUFFIXES, ".po")
 
 
 def write_annotated(
-    assessments: Iterable[Assessment], out: Path, original: Path | None, options: ReadOptions
+    assessments: Iterable[Assessment],
+    out: Path,
+    original: Path | None,
+    options: ReadOptions,
+    matches: bool = False,
 ) -> None:
     """Write some or all of the segments that were read from `original`, with their results.
 
     The extension of `out` picks the format. The caller has checked that it is one of
     `ANNOTATED_SUFFIXES`, and that `out` lies apart from `original`. A PO file is written only
-    for a PO file.
+    for a PO file. With `matches`, a table gets a column for the closest match in the memory.
     """
     suffix = out.suffix.lower()
     first, assessments = spy(assessments)
@@ -45,7 +49,7 @@ def write_annotated(
             raw = cast(Form, sample.origin).raw if sample else _read_again(path)
             draft.write_bytes(annotate_po(raw, assessments, path, options.encoding))
         elif suffix not in _XLIFF_SUFFIXES:
-            rows = table_rows(assessments, sample, from_folder=path.is_dir())
+            rows = table_rows(assessments, sample, from_folder=path.is_dir(), matches=matches)
             if suffix == ".xlsx":
                 write_workbook(rows, draft)
             else:

@@ -3,9 +3,8 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,6 +82,16 @@ class Extent(NamedTuple):
     end: int
 
 
+class _Scope(NamedTuple):
+    """What holds for an element, because it or one of the elements around it says so."""
+
+    file: Element | None = None
+    attributes: Mapping[str, str] = {}
+    contexts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    counts_code_points: bool = False  # in XLIFF 2's size restrictions
+
+
 class Xliff:
     """A parsed file, for reading its segments and for writing results into it."""
 
@@ -127,13 +136,17 @@ def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
     raw = read_bytes(path)
     xliff = Xliff(raw, path)
     spells_codes = is_phrase(xliff.root)
+    scopes: dict[Element, _Scope] = {}
+    unit, scope = None, _Scope()
     with xml_errors(path):
         for position, part in enumerate(xliff.parts()):
+            if part.unit is not unit:
+                unit, scope = part.unit, _scope(part.unit, _around(part.unit, scopes))
             texts = [inline_text(each, path) for each in (part.source, part.target)]
             if spells_codes:
                 texts = [PHRASE_START.sub(r'<g id="\1">', text) for text in texts]
                 texts = [PHRASE_END.sub("</g>", text) for text in texts]
-            yield _entry(part, texts, Place(raw, position), options)
+            yield _entry(part, scope, texts, Place(raw, position), options)
 
 
 def is_phrase(root: Element) -> bool:
@@ -141,8 +154,13 @@ def is_phrase(root: Element) -> bool:
 
 
 def sdl_statuses(unit: Element) -> dict[str, Element]:
-    """Trados's element for each segment, by the `mid` of its `mrk`. A split segment is "1 a"."""
-    return {each.get("id", "").replace(" ", "_x0020_"): each for each in unit.iter(f"{_SDL}seg")}
+    """Trados's element for each segment, by its `sdl_name`."""
+    return {sdl_name(each.get("id")): each for each in unit.iter(f"{_SDL}seg")}
+
+
+def sdl_name(name: str | None) -> str:
+    """One spelling for a status's `id` and a mark's `mid`. A split segment is "1 a"."""
+    return (name or "").replace(" ", "_x0020_")
 
 
 def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
@@ -178,7 +196,7 @@ def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
         mid = mark.get("mid")
         name = mid if len(sources) > 1 else None
         part = whole._replace(name=name, source=mark, target=targets.get(mid))
-        status = statuses.get((mid or "").replace(" ", "_x0020_"))
+        status = statuses.get(sdl_name(mid))
         if status is not None:
             confirmed = status.get("conf") in SDL_CONFIRMED
             part = part._replace(confirmed=confirmed, locked=status.get("locked") == "true")
@@ -214,12 +232,20 @@ def _is_confirmed(unit: Element, target: Element | None) -> bool:
     return unit.get("approved") != "no" and target.get("state-qualifier") not in _SUGGESTIONS
 
 
-def _entry(part: UnitPart, texts: list[str], place: Place, options: ReadOptions) -> Entry:
-    unit, (source, target) = part.unit, texts
+def _entry(
+    part: UnitPart, scope: _Scope, texts: list[str], place: Place, options: ReadOptions
+) -> Entry:
+    unit, (source, target), stated = part.unit, texts, scope.attributes.get
     key = ":".join(filter(None, (unit.get("id"), part.name))) if unit.get("id") else ""
-    file = next(unit.iterancestors("{*}file"), unit)
-    language = _inherited(unit, "target-language", "trgLang") or part.language
-    source_language = language_tag(_inherited(unit, "source-language", "srcLang"))
+    file = unit if scope.file is None else scope.file
+    language = stated("target-language") or stated("trgLang") or part.language
+    source_language = language_tag(stated("source-language") or stated("srcLang"))
+    details = Details(
+        ", ".join(as_notes([unit.get("resname") or unit.get("name", ""), *scope.contexts])),
+        scope.notes,
+        None if part.name else _max_length(unit, scope),  # it is for all its segments together
+        confirmed=part.confirmed,
+    )
     segment = Segment(
         source,
         target,
@@ -232,9 +258,9 @@ def _entry(part: UnitPart, texts: list[str], place: Place, options: ReadOptions)
         section=file.get("original") or file.get("id", ""),
         key=key,
         context=key,
-        details=_details(part),
+        details=details,
     )
-    if _inherited(unit, "translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
+    if stated("translate") == "no" or unit.get("restype") == "x-gettext-domain-header":
         return Entry(segment, unit.sourceline, "untranslatable", "untranslatable")
     if part.state in _NOT_STARTED and source == target:  # extraction tools fill in a copy
         segment = replace(segment, translation="")
@@ -245,41 +271,45 @@ def is_our_note(element: Element) -> bool:
     return local_name(element) == "note" and OUR_NAME in map(element.get, ("from", "category"))
 
 
-def _details(part: UnitPart) -> Details:
-    """The notes of the groups around a unit are about the unit too."""
-    unit = part.unit
-    own = [child for each in (unit, *unit.iterancestors("{*}group")) for child in _described(each)]
-    notes = (x for each in own for x in each.iter("{*}note") if not is_our_note(x))
-    contexts = [each.text or "" for group in own for each in group.iter("{*}context")]
-    return Details(
-        ", ".join(as_notes([unit.get("resname") or unit.get("name", ""), *contexts])),
-        as_notes("".join(note.itertext()) for note in notes),
-        None if part.name else _max_length(unit),  # it is for all of the unit's segments together
-        confirmed=part.confirmed,
+def _around(element: Element, known: dict[Element, _Scope]) -> _Scope:
+    """Its parent's scope, which is worked out once for the many units of a group or a file."""
+    if (parent := element.getparent()) is None:
+        return _Scope()
+    if parent not in known:
+        known[parent] = _scope(parent, _around(parent, known))
+    return known[parent]
+
+
+def _scope(element: Element, outer: _Scope) -> _Scope:
+    """The notes and contexts of the groups around a unit are about the unit too."""
+    kind, counts_code_points = local_name(element), outer.counts_code_points
+    contexts, notes = list[str](), list[str]()
+    for child in element if kind in ("file", *_UNITS_AND_GROUPS) else ():
+        if (name := local_name(child)) in _UNITS_AND_GROUPS:  # which come after all that counts
+            break
+        if kind == "file":
+            counts_code_points |= child.get("generalProfile") == "xliff:codepoints"
+        elif name == "context-group":
+            contexts += (each.text or "" for each in child.iter("{*}context"))
+        elif name in ("note", "notes"):
+            own = [child] if name == "note" else child.iter("{*}note")
+            notes += [_note_text(each) for each in own if not is_our_note(each)]
+    return _Scope(
+        element if kind == "file" else outer.file,
+        {**outer.attributes, **{name: value for name, value in element.items() if value}},
+        (*contexts, *outer.contexts),
+        as_notes([*notes, *outer.notes]),
+        counts_code_points,
     )
 
 
-def _described(holder: Element) -> Iterator[Element]:
-    """The children that hold notes and contexts. A group's come before its many units."""
-    for child in holder:
-        if (name := local_name(child)) in _UNITS_AND_GROUPS:
-            return
-        if name in ("note", "notes", "context-group"):
-            yield child
+def _note_text(note: Element) -> str:
+    return "".join(note.itertext()) if len(note) else note.text or ""
 
 
-def _max_length(unit: Element) -> int | None:
+def _max_length(unit: Element, scope: _Scope) -> int | None:
     """Where it counts characters. Unless XLIFF 1.2 says otherwise, a width is in pixels."""
     if restriction := unit.get(f"{_SIZES}sizeRestriction"):  # "80", or a range such as "1,80"
-        file = next(unit.iterancestors("{*}file"), unit)
-        head = takewhile(lambda each: local_name(each) not in _UNITS_AND_GROUPS, file)
-        stated = (each.get("generalProfile") for each in head)
-        return length_limit(restriction.split(",")[-1]) if "xliff:codepoints" in stated else None
-    width = _inherited(unit, "maxwidth")
-    return length_limit(width) if width and _inherited(unit, "size-unit") == "char" else None
-
-
-def _inherited(element: Element, *names: str) -> str | None:
-    """One of these attributes, from the element or the nearest ancestor that has one."""
-    lineage = element, *element.iterancestors()
-    return next(filter(None, (each.get(name) for each in lineage for name in names)), None)
+        return length_limit(restriction.split(",")[-1]) if scope.counts_code_points else None
+    stated = scope.attributes.get
+    return length_limit(stated("maxwidth")) if stated("size-unit") == "char" else None

@@ -21,6 +21,7 @@ from selfqe.data.formats.xliff import (
     Place,
     UnitPart,
     is_phrase,
+    sdl_name,
     sdl_statuses,
 )
 from selfqe.data.formats.xliff_document import (
@@ -64,9 +65,8 @@ class XliffEditor:
             _, inside, closing, _ = document.extents[part.target]
             document.edits.append((inside, closing, self._corrected(part, translation)))
         self._remove_rating(part, is_corrected)
-        if (
-            status := sdl_statuses(part.unit).get(_sdl_id(part) or "")
-        ) is not None and is_corrected:
+        status = sdl_statuses(part.unit).get(_sdl_id(part))
+        if status is not None and is_corrected:
             document.set(status, "origin", "interactive")  # it is no longer a memory's match
             for name in "percent", "text-match", "origin-system":
                 document.set(status, name, None)
@@ -106,7 +106,7 @@ class XliffEditor:
     def _confirm_for_trados(self, statuses: dict[str, Element], parts: list[UnitPart]) -> None:
         names = {_sdl_id(part) for part in parts}
         for name, status in statuses.items():
-            is_decided = name in names or None in names  # None where the unit was read as one
+            is_decided = name in names or "" in names  # where the unit was read as one segment
             if is_decided and status.get("conf") not in SDL_CONFIRMED:
                 self._document.set(status, "conf", "Translated")
 
@@ -176,9 +176,8 @@ class XliffEditor:
                 yield _Token(found[0], "text")
 
 
-def _sdl_id(part: UnitPart) -> str | None:
-    mid = cast(Element, part.target).get("mid")
-    return mid and mid.replace(" ", "_x0020_")
+def _sdl_id(part: UnitPart) -> str:
+    return sdl_name(cast(Element, part.target).get("mid"))
 
 
 def _codes_of(tokens: list[_Token]) -> Counter[str]:

@@ -12,6 +12,7 @@ from lxml import etree
 
 from selfqe.data.formats.entries import OUR_NAME
 from selfqe.data.formats.inline import Element, local_name
+from selfqe.data.formats.remarks import remarks
 from selfqe.data.formats.xliff import Place, UnitPart, is_our_note
 from selfqe.data.formats.xliff_document import (
     ANNOTATOR,
@@ -25,7 +26,6 @@ from selfqe.data.formats.xliff_document import (
     our_notes,
     tag_name,
 )
-from selfqe.data.reasons import doubts
 from selfqe.encoding.markup import MARKUP
 from selfqe.segments import Assessment
 
@@ -152,7 +152,7 @@ def _only_our_notes(element: Element) -> bool:
 
 def _note(assessment: Assessment, opening: str, lead: str = "") -> str:
     """Empty where there is nothing to say. `opening` is the tag's name and its attributes."""
-    text = "\n".join([*(issue.reason for issue in assessment.issues), *doubts(assessment)])
+    text = "\n".join(remarks(assessment))
     return text and f"<{opening}>{escaped(lead + text)}</{opening.split()[0]}>"
 
 

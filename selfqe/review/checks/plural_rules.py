@@ -1,6 +1,5 @@
 """Which numbers each plural form serves, by CLDR's rules or by a PO file's own."""
 
-import gettext
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -8,12 +7,11 @@ from typing import TypeVar
 
 from more_itertools import map_reduce
 
+from selfqe.data.formats.po import PLURAL_NUMBERS, plural_rule
+
 Name = TypeVar("Name")
 Numbers = tuple[int, ...]
 
-# Enough for every rule to repeat. It leaves out the forms for fractions and for whole millions,
-# which messages that count things rightly do without.
-_NUMBERS = range(1000)
 _FEW = 5  # as in msgfmt
 
 
@@ -41,11 +39,8 @@ def cldr_categories(language: str | None, ordinal: bool = False) -> dict[str, Nu
 @lru_cache(maxsize=256)
 def gettext_forms(header: str, language: str | None) -> dict[int, Numbers] | None:
     """By the index of `msgstr`. Without a Plural-Forms header, CLDR's order is taken."""
-    if expression := re.search(r"\bplural\s*=([^;]+)", header):
-        try:
-            return _served(gettext.c2py(expression[1].strip()))
-        except (ValueError, ZeroDivisionError):  # such as a template's `plural=EXPRESSION`
-            pass
+    if rule := plural_rule(header):
+        return _served(rule)
     categories = cldr_categories(language)
     if categories is None:
         return None
@@ -54,4 +49,4 @@ def gettext_forms(header: str, language: str | None) -> dict[int, Numbers] | Non
 
 
 def _served(rule: Callable[[int], Name]) -> dict[Name, Numbers]:
-    return dict(map_reduce(_NUMBERS, rule, reducefunc=tuple))
+    return dict(map_reduce(PLURAL_NUMBERS, rule, reducefunc=tuple))

@@ -18,7 +18,7 @@ def test_a_po_message_has_its_comments_flags_and_forms(save, read):
         Plural(1, "a", "b", {0: "", 1: "c"}, RULE),
         ("fuzzy", "c-format", "max-length:9"),
     )
-    assert segment.details == Details("menu", ("mine", "theirs"), 9, flags, plural, False)
+    assert segment.details == Details("menu", ("mine", "theirs"), 9, flags, plural, False, True)
     assert pickle.loads(pickle.dumps(segment)).details == segment.details  # as for a worker
 
 
@@ -58,3 +58,12 @@ def test_a_table_has_columns_for_them(save, read):
     content = "Context,Source,Target,Max. length,Note,Comment\nmenu,a,b,12,x,y\n,c,d,none,,\n"
     details = [each.details for each in read(save("a.csv", content))]
     assert details == [Details("menu", ("x", "y"), 12), Details()]
+
+
+def test_what_a_group_says_ends_with_it(save, read):
+    unit = '<trans-unit id="{}"><source>a</source><target>b</target></trans-unit>'.format
+    inner = f'<group translate="no">{unit("no")}</group>{"".join(map(unit, range(100)))}'
+    content = f"""<xliff><file target-language="de"><body><group><note>n</note>{inner}</group>
+    {unit("last")}</body></file><file target-language="fr">{unit("other")}</file></xliff>"""
+    found = [(each.language, each.details.notes) for each in read(save("a.xlf", content))]
+    assert found == [("de", ("n",))] * 100 + [("de", ()), ("fr", ())]
