@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from selfqe.encoding.accelerators import mark_in
+from selfqe.encoding.accelerators import is_shown, mark_in
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.memo import Memo
 
@@ -44,10 +44,11 @@ def chunks(text: str, pretokenized: bool) -> list[str]:
 
 
 def _words(chunk: str, as_written: bool) -> tuple[str, ...]:
-    """An accelerator mark is no word and splits none. As written, "Ö_ffnen" keeps its mark."""
+    """An accelerator mark is no word and splits none. "Ö_ffnen" has it only as written."""
     mark = mark_in(chunk)
     if mark is None:
         return tuple(_WORD.findall(chunk))
+    as_written = as_written or is_shown(chunk, mark)
     found = _WORD.finditer(chunk[:mark] + chunk[mark + 1 :])
     return tuple(
         chunk[word.start() : word.end() + 1]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
+from selfqe.encoding.accelerators import without_marks
 from selfqe.encoding.words import split_words
 from selfqe.review.substrings import occurring
 
@@ -107,7 +108,7 @@ class Glossary:
 
 
 def _words(text: str) -> list[str]:
-    return split_words(unicodedata.normalize("NFKC", text))
+    return split_words(unicodedata.normalize("NFKC", without_marks(text)))
 
 
 def _key(word: str) -> str:
@@ -132,7 +133,7 @@ def _splits_katakana(words: list[str], index: int) -> bool:
 
 def _fold(text: str) -> str:
     """Without case, accents, spaces and hyphens, all of which inflection or compounding change."""
-    return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _IGNORED.sub("", unicodedata.normalize("NFKD", without_marks(text)).casefold())
 
 
 @lru_cache(maxsize=1 << 16)

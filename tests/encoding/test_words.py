@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfqe.encoding.accelerators import MARKS
+from selfqe.encoding.accelerators import MARKS, without_marks
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.pieces import count_words, piece_ids
 from selfqe.encoding.running_text import cut
-from selfqe.encoding.words import locate_words, split_words, word_spans
+from selfqe.encoding.words import locate_words, split_words, word_spans, words_in_chunk
 from selfqe.models.encoder import load_pair_encoder
 
 AWKWARD = [
@@ -107,3 +107,9 @@ def test_running_text_is_cut_as_if_it_had_no_accelerator_marks(encoder):
     texts = "&Die Da_tei lö~schen, bitte", "Die Datei löschen, bitte"
     marked, plain = ([x.tolist() for x in cut(encoder.tokenizer, text, False)] for text in texts)
     assert marked == plain
+
+
+@pytest.mark.parametrize("name", ["user_id", "„user_id“", "Drag&Drop", "utf8_name", "用user_id를"])
+def test_a_name_is_read_as_it_is_written(name):
+    assert list(words_in_chunk(name)) == split_words(name)
+    assert without_marks(f"&Set {name}") == f"Set {name}"

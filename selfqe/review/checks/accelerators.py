@@ -2,11 +2,10 @@
 
 import regex
 
-from selfqe.encoding.accelerators import MARKS, marks_in, may_have_mark
+from selfqe.encoding.accelerators import MARKS, marks_in, may_have_mark, name_around
 from selfqe.segments import Issue
 
 _LONGEST_LABEL = 120
-_BEFORE, _AFTER = regex.compile(r"(?r)[\p{L}\p{M}]*"), regex.compile(r"[\p{L}\p{M}]*")
 # In a translation any letter can be the key, even a capital after a capital.
 _WORKING = regex.compile(r"(?<![&_~])(?!&\#?[A-Za-z\d]{2,32}+;)[&_~](?=[\p{L}\p{M}\p{N}])")
 
@@ -39,12 +38,4 @@ def _count(text: str, mark: str) -> int:
 
 
 def _sure_marks(text: str, mark: str) -> list[int]:
-    return [at for at in marks_in(text) if text[at] == mark and not _joins_words(text, at)]
-
-
-def _joins_words(text: str, at: int) -> bool:
-    """As in Drag&Drop or file_name. But "Pre_view" and "ö_ffnen" have a key."""
-    before, after = _BEFORE.match(text, 0, at)[0], _AFTER.match(text, at + 1)[0]
-    if not before or (before[0].isupper() and after.islower()):
-        return False
-    return after[:1].isupper() or (text[at] == "_" and min(len(before), len(after)) > 1)
+    return [at for at in marks_in(text) if text[at] == mark and not name_around(text, at)]

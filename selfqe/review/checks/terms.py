@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from selfqe.encoding.accelerators import without_marks
 from selfqe.review.glossary import Glossary
 from selfqe.segments import Issue
 
@@ -12,8 +11,7 @@ _MOST_NAMED = 10  # of a term's translations, in one reason
 
 def glossary_issues(source: str, translation: str, glossary: Glossary) -> list[Issue]:
     issues = []
-    broken = glossary.broken_terms(without_marks(source), without_marks(translation))
-    for term, forbidden in islice(broken, _MOST_TERMS):
+    for term, forbidden in islice(glossary.broken_terms(source, translation), _MOST_TERMS):
         allowed = " or ".join(f'"{text}"' for text in islice(term.translations, _MOST_NAMED))
         reason = f'the glossary translates "{term.text}" as {allowed}'
         if forbidden:
