@@ -25,9 +25,7 @@ class Memories:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._options = path, options
         self._units: dict[str | None, _Units] = {}  # by the language that is read as the source
-        self._built: dict[
-            tuple[str, tuple[_Languages, ...]], Memory
-        ] = {}  # by the units' languages
+        self._built: dict[object, Memory] = {}  # by the units' languages
         self._for_languages: dict[_Languages, Memory] = {}  # by the input's languages
 
     def for_segment(self, segment: Segment) -> Memory:

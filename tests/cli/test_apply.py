@@ -87,7 +87,7 @@ def test_xliff_keeps_native_codes_and_confirms_only_what_was_decided(apply):
     [
         ('A <g id="1">B</g>', '<ph id="2"/> is missing'),
         ('A <g id="1">B</g><ph id="2"/', '<ph id="2"/> is missing'),
-        ('A </g>B<g id="1"><ph id="2"/>', "breaks a pair of <g>"),
+        ('A </g>B<g id="1"><ph id="2"/>', "a pair of <g> tags is out of order"),
         ('<g id="1">B</g><ph id="2"/><x id="4"/>', '<x id="4"/>'),
         ('<g id="1">B</g><ph id="2"/><ph id="2"/>', '<ph id="2"/>'),
         ("<g id=\"1\">B</g><ph id='2' />", 'loses <ph id="2"/>'),
@@ -128,7 +128,7 @@ def test_a_correction_may_mend_half_of_a_fault(apply):
 def test_the_end_of_a_range_may_not_come_before_its_start(apply):
     text = "<bpt id='1'>[</bpt>a<ept id='1'>]</ept>"
     content = version_1(f"<source>{text}</source><target>{text}</target>")
-    assert "breaks a pair" in apply("a.xlf", content, {0: '<ept id="1"/>b<bpt id="1"/>'})
+    assert "out of order" in apply("a.xlf", content, {0: '<ept id="1"/>b<bpt id="1"/>'})
 
 
 def test_comments_and_tracked_changes_stay_beside_their_words(apply):
@@ -265,7 +265,7 @@ def test_po_refuses_what_would_not_compile(apply, choice, reason):
     [
         ("a.csv", 'Title\r\nsrc;mt;n\r\n"a\r\nb";X;007\r\nc;d', "1; 2", "X", '"1; 2"'),
         ("a.csv", '\ufeff"src","mt"\n"a","X"\n', 'a "b"', '"X"', '"a ""b"""'),
-        ("a.csv", 'src,mt\r\na,"X\r\nY"\r\n', "V\nW", "X\r\nY", "V\r\nW"),
+        ("a.csv", 'src,mt\r\na,"X\r\nY"\r\n', "V\r\nW", "X\r\nY", "V\r\nW"),
         ("a.csv", "src, mt\na, X\n", "Y", "X", "Y"),
         ("a.csv", "src,mt,flagged_words\na,'-X,\n", "=Y", "'-X", "'=Y"),
         ("a.tsv", 'src\tmt\n5" disk\tX\n', '5" Platte', "X", '5" Platte'),

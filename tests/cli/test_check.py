@@ -64,6 +64,33 @@ def test_contexts_languages_and_folders_set_translations_apart(check):
     assert names(check(files, "-i", "job")[1]) == [[], [], [], ["inconsistent"], []]
 
 
+def test_a_file_for_each_engine_raises_no_alarm_but_a_shared_string_does(check):
+    def table(*rows):
+        return "source\ttarget\n" + "".join(f"{source}\t{target}\n" for source, target in rows)
+
+    files = {
+        "job/a.tsv": table(("Cut", "Weg"), ("Undo", "Zurück"), ("Quit", "Ende")),
+        "job/b.tsv": table(("Quit", "Aus"), ("Cut", "Ab"), ("Undo", "Her"), ("Cut", "Fort")),
+        "job/c.tsv": table(("Print", "Drucken"), ("Quit", "Schluss")),
+    }
+    lines = check(files, "-i", "job", "--target-language", "de")[1]
+    assert [line["id"] for line in lines if line["issues"]] == ["b.tsv:4", "c.tsv:2"]
+
+
+def test_a_gettext_context_lets_even_a_sentence_differ(check):
+    message = 'msgctxt "{}"\nmsgid "You are invited."\nmsgstr "Tu es {}."\n'.format
+    assert check({"a.po": message("m", "invité") + message("f", "invitée")}, "-i", "a.po")[0] == 0
+
+
+def test_a_glossary_term_is_found_with_or_without_a_mark(check):
+    files = {
+        "terms.csv": "term,translation\nfile_name,имя_файла\nopen,открыть\n",
+        "a.tsv": "source\ttarget\nfile_name\tимя_файла\nA file_name\tфайл\nO&pen\t&Пуск\n",
+    }
+    lines = check(files, "-i", "a.tsv", "--glossary", "terms.csv")[1]
+    assert names(lines) == [[], ["glossary"], ["glossary"]]
+
+
 def test_a_faulty_translation_sets_no_example():
     found = selfqe.check(["Wait 20 s"] * 3, ["Warte 30 s", "Warte 20 s", "20 s warten"])
     assert [[issue.check for issue in each] for each in found] == [["number"], [], ["inconsistent"]]

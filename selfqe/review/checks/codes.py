@@ -4,6 +4,7 @@
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -63,6 +64,18 @@ def codes_of(source: str, translation: str, flags: Sequence[str]) -> tuple[list[
     # Placeholders are counted from one, and prices are not.
     dollars = any(code.text == "$1" for code in (*ours, *theirs))
     return _not_amounts(ours, translation, dollars), _not_amounts(theirs, source, dollars)
+
+
+def surplus(codes: list[Code], others: list[Code]) -> list[Code]:
+    """The codes that are left when each of the others has cancelled one like it."""
+    unmatched = Counter((other.key, other.position) for other in others)
+    left = []
+    for code in codes:
+        if code.sure:
+            unmatched[code.key, code.position] -= 1
+            if unmatched[code.key, code.position] < 0:
+                left.append(code)
+    return left
 
 
 @cache

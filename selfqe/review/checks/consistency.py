@@ -1,13 +1,18 @@
 """The check `inconsistent`: one source is translated in two ways."""
 
 from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from posixpath import dirname
+
+from more_itertools import spy
 
 from selfqe.review.checks.differences import quoted
 from selfqe.review.matches import comparable
 from selfqe.segments import Assessment, Issue, Segment
 
 _REMEMBERED = 200_000  # different sources, so that a corpus of any size can stream by
+_SAMPLE, _FEWEST_SHARED = 200, 3  # sources at a file's start, by which to know another engine
 _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
 
 
@@ -16,13 +21,23 @@ class Consistency:
 
     def __init__(self) -> None:
         self._first: OrderedDict[int, tuple[int, int | str, str]] = OrderedDict()
+        self._stands_alone = False  # the current file
+
+    def watching(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
+        """A file that mostly repeats its folder's sources is another engine's, and may differ."""
+        for file, own in groupby(results, lambda each: each.segment.file):
+            sample, all_own = spy(own, _SAMPLE if file else 0)
+            keys = {_key(each.segment, stands_alone=False) for each in sample}
+            shared = sum(key in self._first for key in keys)
+            self._stands_alone = shared >= _FEWEST_SHARED and 2 * shared > len(keys)
+            yield from all_own
 
     def issues(self, result: Assessment) -> list[Issue]:
         segment = result.segment
         source, translation = segment.source, segment.translation
         if not source.strip() or not translation.strip():
             return []
-        key, wording = hash((source, *_scope(segment))), hash(comparable(translation))
+        key, wording = _key(segment, self._stands_alone), hash(comparable(translation))
         first = self._first.get(key)
         if first is None and not result.issues:
             self._first[key] = wording, segment.id, quoted(translation)
@@ -34,11 +49,14 @@ class Consistency:
         return []
 
 
-def _scope(segment: Segment) -> tuple[object, ...]:
+def _key(segment: Segment, stands_alone: bool) -> int:
     """What two segments must share for their translations to be compared."""
     # Each folder may hold another engine's work, and each file or sheet another language.
-    place = dirname(segment.file) if segment.language else (segment.file, segment.section)
-    # "Open" may be a verb or a state, as its context says. A whole sentence means one thing.
-    context = "" if segment.source.endswith(_SENTENCE_ENDS) else segment.details.context
-    plural = segment.details.plural
-    return segment.language, place, context, plural.form if plural else None
+    place: object = segment.file if stands_alone else dirname(segment.file) + "/"
+    if not segment.language:
+        place = segment.file, segment.section
+    # "Open" may be a verb or a state, as its context says. A whole sentence mostly means one thing.
+    details = segment.details
+    has_one_sense = segment.source.endswith(_SENTENCE_ENDS) and not details.sets_apart
+    context, form = "" if has_one_sense else details.context, details.plural and details.plural.form
+    return hash((segment.source, segment.language, place, context, form))

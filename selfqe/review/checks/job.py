@@ -48,7 +48,7 @@ class JobChecks:
         Without a cut-off, any segment with a score is doubtful.
         """
         consistency, skip = Consistency(), self.each.skip
-        for result in results:
+        for result in consistency.watching(results):
             segment = result.segment
             memory = self._memories.for_segment(segment) if self._memories else None
             if memory and "memory" not in skip:

@@ -1,18 +1,10 @@
-"""The checks `tag` and `placeholder`: a translation must have its source's codes."""
+"""The check `placeholder`: a translation has its source's, in an order that works."""
 
-from collections import Counter
 from collections.abc import Set
 
-from selfqe.review.checks.codes import Code
+from selfqe.review.checks.codes import Code, surplus
 from selfqe.review.checks.differences import differences
-from selfqe.review.substrings import occurring
 from selfqe.segments import Issue
-
-
-def tag_issues(ours: list[Code], theirs: list[Code], source: str, translation: str) -> list[Issue]:
-    wanted, found = ([code for code in each if code.kind == "tag"] for each in (ours, theirs))
-    missing, added = _surplus(wanted, found), _surplus(found, wanted)
-    return differences("tag", _absent(missing, found, translation), _absent(added, wanted, source))
 
 
 def placeholder_issues(ours: list[Code], theirs: list[Code], optional: Set[str]) -> list[Issue]:
@@ -21,7 +13,7 @@ def placeholder_issues(ours: list[Code], theirs: list[Code], optional: Set[str])
     has_positions = any(code.position for code in (*wanted, *found))
     if has_positions:
         wanted, found = _with_positions(wanted), _with_positions(found)
-    missing, added = _surplus(wanted, found), _surplus(found, wanted)
+    missing, added = surplus(wanted, found), surplus(found, wanted)
     for key in optional:
         if left_out := next((code for code in missing if code.key == key), None):
             missing.remove(left_out)
@@ -39,25 +31,6 @@ def _with_positions(codes: list[Code]) -> list[Code]:
             code = code._replace(position=position)
         numbered.append(code)
     return numbered
-
-
-def _surplus(codes: list[Code], others: list[Code]) -> list[Code]:
-    """The codes that are left when each of the others has cancelled one like it."""
-    unmatched = Counter((other.key, other.position) for other in others)
-    left = []
-    for code in codes:
-        if code.sure:
-            unmatched[code.key, code.position] -= 1
-            if unmatched[code.key, code.position] < 0:
-                left.append(code)
-    return left
-
-
-def _absent(tags: list[Code], others: list[Code], other_text: str) -> list[Code]:
-    """An unusual tag is known by its end tag. If only that was lost, the tag is still there."""
-    seen = {other.key for other in others}
-    hidden = occurring({tag.text for tag in tags if tag.key not in seen}, other_text)
-    return [tag for tag in tags if tag.text not in hidden]
 
 
 def _order_issues(wanted: list[Code], found: list[Code]) -> list[Issue]:

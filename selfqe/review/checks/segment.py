@@ -14,10 +14,11 @@ from selfqe.review.checks.copies import is_copy
 from selfqe.review.checks.differences import blanked, differences
 from selfqe.review.checks.icu import has_choice
 from selfqe.review.checks.numerals import differing_numbers
-from selfqe.review.checks.placeholders import placeholder_issues, tag_issues
+from selfqe.review.checks.placeholders import placeholder_issues
 from selfqe.review.checks.plurals import Form, gettext_form, icu_forms
 from selfqe.review.checks.punctuation import punctuation_issues
 from selfqe.review.checks.spaces import space_issues
+from selfqe.review.checks.tags import tag_issues
 from selfqe.review.checks.terms import glossary_issues
 from selfqe.review.checks.urls import addresses_in, url_issues
 from selfqe.review.glossaries import Glossaries

@@ -8,10 +8,11 @@ from selfqe.review.checks.differences import differences
 from selfqe.segments import Issue
 
 # It ends where a script begins that sets no space after it, or an ending as in Turkish "…org'da".
+# A scheme may stand alone, as in "must begin with https://".
 _ADDRESS = regex.compile(
     r"""
-      (?<![A-Za-z\d]) (?: [A-Za-z][A-Za-z\d+]{1,20}+:// | www\. ) (?=[\w/])
-      [\p{Latin}\p{Cyrillic}\p{Greek}0-9\-._~:/?\#@!$&*+,;=%(){}]++
+      (?<![A-Za-z\d]) (?: [A-Za-z][A-Za-z\d+]{1,20}+:// | www\.(?=[A-Za-z\d]) )
+      (?: (?=[\w/]) [\p{Latin}\p{Cyrillic}\p{Greek}0-9\-._~:/?\#@!$&*+,;=%(){}]++ )?
     | (?<![A-Za-z\d._+-]) [A-Za-z\d._+-]++ @ [A-Za-z\d-]++ (?:\.[A-Za-z\d-]++)++
     """,
     regex.VERBOSE,
