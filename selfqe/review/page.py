@@ -15,13 +15,13 @@ from more_itertools import chunked
 
 from selfqe.data.formats.decisions import decision_fields
 from selfqe.data.reasons import doubts
-from selfqe.encoding.markup import MARKUP
 from selfqe.files import whole_file
-from selfqe.review.terminal import match_percent
+from selfqe.review.checks.codes import Code, codes_of
 from selfqe.segments import Assessment, Details, Word
 
 # Segments are written and parsed a block at a time, so neither side holds one huge string.
 _BLOCK = 1000
+_ZERO = ord("]")  # of packed numbers, as in marks.js; the characters from here on need no escape
 _STYLES = ("page", "rows", "marks")
 # Joined into one script, in this order. A file may call a function of any other.
 _SCRIPTS = ("dom", "job", "store", "codes", "marks", "editor", "deciding", "export", "rows",
@@ -109,6 +109,8 @@ def _digest(*parts: object) -> str:
 def _record(assessment: Assessment) -> dict[str, Any]:
     """One segment as the script reads it. Offsets count code points; what is empty is left out."""
     segment, match = assessment.segment, assessment.match
+    texts = ("", "") if segment.pretokenized else (segment.source, segment.translation)
+    source_codes, codes = codes_of(*texts, segment.details.flags)
     optional = {
         "document": segment.document or segment.file,
         "details": _details(segment.details),
@@ -119,9 +121,9 @@ def _record(assessment: Assessment) -> dict[str, Any]:
         "spans": [span for span in assessment.spans if span.severity],
         "issues": assessment.issues,
         "doubts": doubts(assessment),
-        "match": match and {**match._asdict(), "percent": match_percent(match)},
-        "codes": [] if segment.pretokenized else _codes(segment.translation),
-        "sourceCodes": [] if segment.pretokenized else _codes(segment.source),
+        "match": match and {**match._asdict(), "percent": match.percent},
+        "codes": _places(codes),
+        "sourceCodes": _places(source_codes),
     }
     return {
         "unit": decision_fields(segment),
@@ -144,15 +146,24 @@ def _details(details: Details) -> list[tuple[str, str]]:
     return [(label, text) for label, text in lines if text]
 
 
-def _packed(words: Iterable[Word]) -> list[int]:
-    """Four small numbers a word: distance from the last, length, score in 1000ths, and if BAD."""
+def _packed(words: Iterable[Word]) -> str:
+    """Three numbers a word, each as one character, which a browser reads faster than digits.
+
+    They are its distance from the last word, its length, and its score in 1000ths, doubled, plus
+    one if it is BAD.
+    """
     numbers, end = [], 0
     for word in words:
-        score = round(1000 * word.score)
-        numbers += [word.start - end, word.end - word.start, score, int(word.tag == "BAD")]
+        verdict = 2 * round(1000 * word.score) + (word.tag == "BAD")
+        numbers += [word.start - end, word.end - word.start, verdict]
         end = word.end
-    return numbers
+    return "".join([chr(_ZERO + number) for number in numbers])
 
 
-def _codes(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in MARKUP.finditer(text)]
+def _places(codes: Iterable[Code]) -> list[tuple[int, int]]:
+    """Of the codes that `selfqe apply` will insist on, but for those inside a tag."""
+    places: list[tuple[int, int]] = []
+    for code in codes:
+        if code.sure and (not places or code.start >= places[-1][1]):
+            places.append((code.start, code.end))
+    return places

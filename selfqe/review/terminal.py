@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from selfqe.errors import printable
-from selfqe.segments import Assessment, Match, Word
+from selfqe.segments import Assessment, Word
 
 _COLOURED, _PLAIN = ("\x1b[1;4;31m", "\x1b[0m"), ("[[", "]]")
 
@@ -18,15 +18,9 @@ def shown(assessment: Assessment, colour: bool) -> str:
         f"      {source}  ({_safe(str(segment.id))})",
         *(f"      ! {_safe(issue.reason)}" for issue in assessment.issues),
     ]
-    if match := assessment.match:
-        pair = f"{_safe(match.source)} -> {_safe(match.translation)}"
-        lines.append(f"      Memory, {match_percent(match)}%: {pair}")
+    if assessment.match:
+        lines.append(f"      {_safe(str(assessment.match))}")
     return "\n".join(lines) + "\n"
-
-
-def match_percent(match: Match) -> int:
-    """Only an exact match is called 100%."""
-    return min(round(100 * match.similarity), 99 + (match.similarity == 1))
 
 
 def shown_documents(scores: Mapping[str, float]) -> list[str]:

@@ -9,6 +9,8 @@ from page_support import assessed, download, exported, focused, ids, numbered, p
 from playwright.sync_api import expect
 from support import SAMPLE
 
+from selfqe.segments import Details
+
 pytestmark = pytest.mark.slow
 
 SOURCE = 'Save <g id="1">%s</g> now'
@@ -166,6 +168,16 @@ def test_a_correction_keeps_its_codes(show):
     retype(page, "Sichern")
     press(page, "Enter", "Enter")  # the reviewer insists
     assert exported(page)[0]["post_edit"] == "Sichern"
+
+
+def test_codes_and_lengths_are_those_of_the_exact_checks(show):
+    source, details = '<a href="%s">Open</a> $1', Details(max_length=9)
+    page = show([assessed('<a href="%s">Auf</a> $1', source=source, details=details)])
+    assert page.locator(".source .code").all_text_contents() == ['<a href="%s">', "</a>", "$1"]
+    retype(page, '<a href="%s">Los</a>')
+    press(page, "Enter")
+    assert "$1 is missing" in page.inner_text(".editor [role=alert]")
+    assert "3 of 9 characters" in page.inner_text(".editor")
 
 
 def test_right_to_left_text_has_its_codes_as_numbers(show):

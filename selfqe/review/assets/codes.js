@@ -29,6 +29,13 @@ function codeCounts(segment, text) {
   return [...counts.values()];
 }
 
+// As the exact check `length` counts: tags take no room.
+function shownLength(segment, text) {
+  const tags = knownCodes(segment).filter((code) => code.startsWith("<"));
+  const shown = splitAtCodes(text, tags).filter((_, index) => index % 2 === 0);
+  return Array.from(shown.join("").normalize("NFC")).length;
+}
+
 // A correction may come closer to the source's codes, but not move away from them.
 function codeFault(segment, text) {
   for (const { code, source, before, now } of codeCounts(segment, text)) {

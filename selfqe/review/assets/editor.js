@@ -26,7 +26,7 @@ function editor(segment) {
   function showCodesAndLength() {
     const chips = codeCounts(segment, typed()).map((each) => codeChip(each, toBox, insert));
     codes.replaceChildren(...chips);
-    const characters = Array.from(typed()).length;
+    const characters = shownLength(segment, typed());
     length.textContent = segment.limit ? `${characters} of ${segment.limit} characters` : "";
     length.classList.toggle("fault", characters > segment.limit);
   }

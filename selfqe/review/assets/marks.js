@@ -3,13 +3,17 @@
 const LETTER = /\p{L}/gu;
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/gu;
 
-function unpack(numbers = []) {
+// Words as review/page.py packs them: three numbers each, written as characters.
+const ZERO = "]".charCodeAt(0);
+
+function unpack(packed = "") {
+  const number = (index) => packed.charCodeAt(index) - ZERO;
   const words = [];
-  for (let index = 0, end = 0; index < numbers.length; index += 4) {
-    const [distance, length, score, bad] = numbers.slice(index, index + 4);
-    const start = end + distance;
-    end = start + length;
-    words.push({ start, end, score: score / 1000, bad });
+  for (let index = 0, end = 0; index < packed.length; index += 3) {
+    const start = end + number(index);
+    const verdict = number(index + 2);
+    end = start + number(index + 1);
+    words.push({ start, end, score: Math.floor(verdict / 2) / 1000, bad: verdict % 2 });
   }
   return words;
 }

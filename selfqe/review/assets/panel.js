@@ -4,8 +4,8 @@ const BINS = 25;
 const LISTED_FILES = 1000; // a search finds the others by name
 const NARROW = matchMedia("(max-width: 56rem)"); // as in page.css
 
-const wordCount = (list) => list.reduce((sum, { words = [] }) => sum + words.length / 4, 0);
-const hasBadWord = ({ words = [] }) => words.some((value, index) => index % 4 === 3 && value);
+const wordCount = (list) => list.reduce((sum, { words = "" }) => sum + words.length / 3, 0);
+const hasBadWord = ({ words }) => unpack(words).some((word) => word.bad);
 
 function showCutoff() {
   const { score, share } = view.cutoff;
