@@ -70,6 +70,21 @@ class Corpus:
             lambda: (s for s in self.read() if low <= place_of(s.source) < high),
         )
 
+    def without_sources_of(self, others: Sequence["Corpus"]) -> "Corpus":
+        """Without the pairs whose source is in one of `others`, which are dev and test sets."""
+
+        def read() -> Iterator[Segment]:
+            leaks = {source_hash(each.source) for other in others for each in other.read()}
+            left_out = 0
+            for each in self.read():
+                if source_hash(each.source) in leaks:
+                    left_out += 1
+                else:
+                    yield each
+            self.skipped["source in dev or test"] = left_out
+
+        return self.derive(["without", [x.fingerprint for x in others]], read) if others else self
+
 
 def join(corpora: Sequence[Corpus]) -> Corpus:
     if len(corpora) == 1:

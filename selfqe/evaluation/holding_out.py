@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -23,15 +23,12 @@ _MOST_HELD_OUT = 0.2  # of a language's pairs
 _LONGEST_HELD_OUT = 120  # words of a side, so that paragraphs do not make a trial slow
 
 
-def read_good(corpus: Corpus, guarded: Iterable[Corpus]) -> list[Segment]:
+def read_good(corpus: Corpus, guarded: Sequence[Corpus]) -> list[Segment]:
     """The pairs of a corpus of good translations, but for those whose source is guarded."""
-    leaks = {source_hash(each.source) for split in guarded for each in split.read()}
     good, skipped = [], Counter[str]()
-    for each in progress(corpus.read(), "Reading"):
+    for each in progress(corpus.without_sources_of(guarded).read(), "Reading"):
         if not (each.source.strip() and each.translation.strip()):
             skipped["empty"] += 1
-        elif leaks and source_hash(each.source) in leaks:
-            skipped["source in dev or test"] += 1
         else:
             good.append(replace(each, origin=None, features=None, document=None))
     left_out = by_reason(corpus.skipped + skipped) or "none"

@@ -1,9 +1,10 @@
 """What a job reads: its benchmark, and its corpus as tokens."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from selfqe.data.corpus import Corpus, join
 from selfqe.data.named import load_named
@@ -36,10 +37,16 @@ def load_benchmark(
 
 def check_documents(sets: Sequence[str], models: Sequence[Manifest], benchmark: Benchmark) -> None:
     """Neither the named `sets`, nor those that `models` were trained on, may hold the test set."""
-    earlier = [each.origin["config"]["data"]["sets"] for each in models if "config" in each.origin]
-    has_wmt20 = any("wmt20_documents" in each for each in (sets, *earlier))
-    if has_wmt20 and "wmt19_documents" in (benchmark.sets or ()):
+    earlier = [
+        x for each in models if "config" in each.origin for x in _sets(each.origin["config"])
+    ]
+    if "wmt20_documents" in (*sets, *earlier) and "wmt19_documents" in (benchmark.sets or ()):
         raise ConfigError("WMT20's training documents contain WMT19's test set: never mix them")
+
+
+def _sets(config: Mapping[str, Any]) -> list[str]:
+    mix = (config.get("mix") or {}).values()
+    return [*config["data"]["sets"], *(each["data"] for each in mix if each.get("weight", 1))]
 
 
 def corpus_parts(data: Data) -> list[Corpus]:
@@ -68,10 +75,12 @@ class Inputs:
         mix = self._mix()
         parts = mix.texts() if mix else corpus_parts(data)
         benchmark = load_benchmark(settings.benchmark, method.features, settings.translator)
+        guarded = [split.corpus for split in benchmark.values() if data.filter_leaks]
+        mix = mix and replace(mix, guarded=guarded)
         if mix and "dev" not in benchmark and (dev := mix.corpus("dev")):
             benchmark["dev"] = Split(self._with_features(dev))
         self.set = TrainingSet(
-            self._with_features(mix.training_set()) if mix else self._prepared(parts),
+            self._with_features(mix.training_set()) if mix else self._prepared(parts, guarded),
             parts,
             benchmark,
             settings.encoder,
@@ -108,7 +117,7 @@ class Inputs:
     def _with_features(self, corpus: Corpus) -> Corpus:
         return with_features(corpus, self.settings.method.features, self.settings.translator)
 
-    def _prepared(self, parts: list[Corpus]) -> Corpus:
+    def _prepared(self, parts: list[Corpus], guarded: Sequence[Corpus]) -> Corpus:
         settings = self.settings
         if settings.method.kind != "estimator":
             return join([good_pairs(part) for part in parts])
@@ -117,5 +126,5 @@ class Inputs:
             parts = judged_parts(parts)
         if labels.limit:
             labels = replace(labels, limit=-(-labels.limit // len(parts)))
-        labelled = [labels.label(part, settings.translator, settings.encoder) for part in parts]
+        labelled = [labels.label(x, settings.translator, settings.encoder, guarded) for x in parts]
         return self._with_features(join(labelled))

@@ -73,7 +73,8 @@ def with_generated_faults(good: Corpus, encoder: str, weight: float, backward: f
         by_languages = defaultdict(list)
         for each in good.read():
             by_languages[each.source_language, each.language].append(each)
-        rng, embed = Random(good.fingerprint), helper("vectors", lambda _: WordVectors(encoder))
+        rng = Random(good.fingerprint)
+        embed = helper(("vectors", encoder), lambda _: WordVectors(encoder))
         parts = (generate(x, embed, weight, backward, rng) for x in by_languages.values())
         store_segments(folder / "segments.jsonl", (row for part in parts for _, row in part))
 

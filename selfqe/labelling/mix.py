@@ -1,5 +1,6 @@
 """Several sources of labels in one training set: each with a weight, and all on one scale."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
@@ -7,7 +8,7 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from selfqe.data.corpus import Corpus, join
+from selfqe.data.corpus import Corpus, join, source_hash
 from selfqe.data.custom import Files
 from selfqe.data.named import GROUPS, NAMED_SETS, load_named
 from selfqe.errors import ConfigError, InputError
@@ -30,8 +31,11 @@ class Ingredient(LabelSource):
     weight: float = 1.0  # rows in the mix for each of its segments
 
     def __post_init__(self) -> None:
-        if not self.data or self.weight < 0:
+        super().__post_init__()
+        if not self.data or not 0 <= self.weight < math.inf:
             raise ConfigError("each part of a mix needs data, and a weight of 0 or more")
+        if self.graded_by and (self.source != "human" or self.limit):
+            raise ConfigError("graded_by goes row by row, so it needs source: human, and no limit")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Mix:
     translator: TranslatorChoice
     encoder: str
     share: tuple[float, float] = (0, 1)  # of the training set
+    guarded: Sequence[Corpus] = ()  # dev and test sets, from whose sources nothing is generated
 
     def texts(self) -> list[Corpus]:
         """What its training set is made from."""
@@ -67,7 +72,8 @@ class Mix:
         for index, corpus in enumerate(corpora):
             weight = own.weight if split == "train" else _share_for_dev(corpus)
             if own.source == "faults":
-                parts.append(own.generated(corpus, self.encoder, weight))
+                guarded = self.guarded if split == "train" else ()
+                parts.append(own.generated(corpus, self.encoder, weight, guarded))
             else:
                 labelled = own.label(corpus, self.translator, self.encoder)
                 parts.append(_weighted(on_one_scale(labelled, *grades[index : index + 1]), weight))
@@ -87,10 +93,10 @@ def on_one_scale(corpus: Corpus, grades: Corpus | None = None) -> Corpus:
         segments = list(corpus.read())
         values = _standardised(corpus, segments)
         if grades:
-            others = _standardised(grades, list(grades.read()))
-            if len(others) != len(values):
-                raise InputError(f"{grades.name} and {corpus.name} differ in length")
-            values = _OF_GRADES * others + (1 - _OF_GRADES) * values
+            graded = list(grades.read())
+            if difference := _difference(segments, graded):
+                raise InputError(f"{grades.name} and {corpus.name} differ in {difference}")
+            values = _OF_GRADES * _standardised(grades, graded) + (1 - _OF_GRADES) * values
             values /= values.std() or 1
         flawless = values[list(map(_has_no_error, segments))]
         anchor = flawless.mean() if len(flawless) >= _FEWEST_FLAWLESS else np.quantile(values, _TOP)
@@ -102,6 +108,15 @@ def on_one_scale(corpus: Corpus, grades: Corpus | None = None) -> Corpus:
 
     step = ["one scale", _DEVIATION, _OF_GRADES, grades and grades.fingerprint]
     return corpus.derive(step, read, scale="score", documents=())
+
+
+def _difference(segments: Sequence[Segment], graded: Sequence[Segment]) -> str | None:
+    if len(segments) != len(graded):
+        return "length"
+    pairs = zip(segments, graded, strict=True)
+    same = sum(source_hash(one.source) == source_hash(other.source) for one, other in pairs)
+    # A few may differ, since one set may be tokenised and the other not.
+    return "their sources, or in their order" if same < len(segments) / 2 else None
 
 
 def _standardised(corpus: Corpus, segments: Sequence[Segment]) -> NDArray:

@@ -14,6 +14,9 @@ from selfqe.segments import Segment
 
 SHARD = 1024
 VERSION = 1  # raise it with any change to the labels, faults or features that this package makes
+# Raise this when text is split into other words. A teacher's tags are then made again, while
+# translations stay in the cache, and stored jobs still resume.
+WORDS_VERSION = 2
 
 Work = Callable[[list[Segment]], Iterable[Segment]]
 

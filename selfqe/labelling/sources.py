@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from itertools import islice
@@ -19,7 +19,7 @@ from selfqe.labelling.generated import with_generated_faults
 from selfqe.labelling.helpers import helper
 from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 from selfqe.labelling.rewriting import Rates, Rewriter
-from selfqe.labelling.shards import VERSION, worked_on
+from selfqe.labelling.shards import VERSION, WORDS_VERSION, worked_on
 from selfqe.models.pretrained import locate, weights_fingerprint
 from selfqe.scoring.loading import load
 from selfqe.scoring.manifest import manifests_in
@@ -38,14 +38,24 @@ class LabelSource:
     limit: int | None = None  # label only a fixed random sample of this size
     backward: float | None = None  # the share of pairs that `faults` turns round; None is half
 
+    def __post_init__(self) -> None:
+        if self.backward is not None and not 0 <= self.backward <= 1:
+            raise ConfigError(f"backward is a share from 0 to 1, and not {self.backward}")
+
     @property
     def teachers(self) -> list[Path]:
         names = [self.teacher] if isinstance(self.teacher, str) else self.teacher or []
         return [locate(name) for name in names if self.source == "teacher"]
 
-    def label(self, corpus: Corpus, translator: TranslatorChoice, encoder: str) -> Corpus:
+    def label(
+        self,
+        corpus: Corpus,
+        translator: TranslatorChoice,
+        encoder: str,
+        guarded: Sequence[Corpus] = (),
+    ) -> Corpus:
         if self.source == "faults":
-            return self.generated(corpus, encoder)
+            return self.generated(corpus, encoder, guarded=guarded)
         corpus = _sampled(corpus, self.limit)
         if self.source == "human":
             return with_human_labels(corpus)
@@ -61,9 +71,12 @@ class LabelSource:
             _check_post_edits(corpus)
         return _aligned(corpus)
 
-    def generated(self, corpus: Corpus, encoder: str, weight: float = 1) -> Corpus:
+    def generated(
+        self, corpus: Corpus, encoder: str, weight: float = 1, guarded: Sequence[Corpus] = ()
+    ) -> Corpus:
+        """The sources of `guarded` go first: once spoilt or turned round, they look like others."""
         backward = 0.5 if self.backward is None else self.backward
-        good = good_pairs(_sampled(corpus, self.limit))
+        good = good_pairs(_sampled(corpus.without_sources_of(guarded), self.limit))
         return with_generated_faults(good, encoder, weight, backward)
 
     def _distilled(self, corpus: Corpus) -> Corpus:
@@ -73,7 +86,9 @@ class LabelSource:
         saved = [(asdict(x.scoring), x.blend and x.blend.recipe) for x in manifests_in(folders)]
         recipe = [weights_fingerprint(folders), saved, self.teacher_scoring]
         teacher = partial(
-            helper, "teacher", lambda x: load(folders, scoring=self.teacher_scoring, device=x)
+            helper,
+            ("teacher", *folders, self.teacher_scoring),  # a mix may have several
+            lambda device: load(folders, scoring=self.teacher_scoring, device=device),
         )
         # Good translations alone would teach the student nothing about bad ones.
         inputs = self._rewritten(corpus, 2) if self.rewriter and not is_judged(corpus) else corpus
@@ -83,6 +98,7 @@ class LabelSource:
             recipe,
             lambda shard: teacher_labels(teacher(), shard),
             scale="score",
+            reading=[inputs.reading, WORDS_VERSION],
         )
         return _with_faults(labelled, corpus, self.faults) if self.faults else labelled
 
@@ -97,7 +113,9 @@ class LabelSource:
             return Rewriter(scorer, self.rates)
 
         def work(shard: list[Segment]) -> list[Segment]:
-            shard[::every] = helper("rewriter", rewriter).rewrite(shard[::every])
+            shard[::every] = helper(("rewriter", name, self.rates), rewriter).rewrite(
+                shard[::every]
+            )
             return shard
 
         recipe = [weights_fingerprint([locate(name)]), asdict(self.rates), every]

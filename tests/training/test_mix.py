@@ -1,16 +1,26 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLE
+import torch
+from support import SAMPLE, save_untrained_adapter
 
 from selfqe import load
+from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus
-from selfqe.errors import InputError
+from selfqe.data.stored import store_segments
+from selfqe.errors import ConfigError, InputError
+from selfqe.files import fingerprint
+from selfqe.jobs.entry import compose_job
+from selfqe.jobs.inputs import Inputs, check_documents
 from selfqe.labelling.features import TranslatorChoice
 from selfqe.labelling.generated import FLAWLESS
+from selfqe.labelling.helpers import helpers_on
 from selfqe.labelling.mix import Ingredient, Mix, on_one_scale
+from selfqe.labelling.sources import LabelSource
+from selfqe.scoring.manifest import Manifest
 from selfqe.segments import Labels, Segment
 
 
@@ -86,3 +96,63 @@ def test_generated_faults_are_a_label_source_by_themselves(selfqe, quick):
 def test_a_mix_and_other_data_are_refused_together(selfqe, quick):
     result = selfqe("train", "experiment=ready_made", *quick, "data=sample", "hydra.run.dir=job")
     assert result.status and "a mix names its own data" in result.err
+
+
+def test_grades_of_other_rows_are_refused():
+    rows = [Segment(f"source {x}", "b", labels=Labels(x / 10)) for x in range(10)]
+    own, grades = (Corpus("set", x.copy, (), scale="hter") for x in (rows, rows[::-1]))
+    with pytest.raises(InputError, match="in their order"):
+        scores(on_one_scale(own, grades))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"graded_by": "wmt20_da", "limit": 10**6},  # a sample is in another order, however large
+        {"graded_by": "wmt20_da", "source": "faults"},
+        {"backward": 25},
+        {"weight": float("nan")},
+    ],
+)
+def test_a_source_that_cannot_be_what_was_meant_is_refused(keys):
+    with pytest.raises(ConfigError):
+        Ingredient(data="wmt20", **keys)
+
+
+def test_each_teacher_labels_its_own_part(tiny_bert, tmp_path):
+    corpus = Corpus("", [Segment("Save it.", "Speichern Sie sie.")].copy, (), str(tmp_path))
+    teachers = [str(save_untrained_adapter(tmp_path / str(x), tiny_bert, x)) for x in (1, 2)]
+    with helpers_on(torch.device("cpu")):
+        sources = (LabelSource("teacher", each) for each in teachers)
+        labels = [scores(x.label(corpus, TranslatorChoice(), ""))[0] for x in sources]
+    own = [next(load(x, device="cpu").predict(corpus.read()))[1].score for x in teachers]
+    assert labels == own and own[0] != own[1]
+
+
+def test_tags_that_were_cached_when_a_mark_split_its_word_are_made_again(ready_made, tmp_path):
+    segment = Segment("Open", "Ö_ffnen")
+    corpus = Corpus("", [segment].copy, (), str(tmp_path))
+    labelled = LabelSource("teacher", str(ready_made)).label(corpus, TranslatorChoice(), "")
+    stale = [replace(segment, labels=Labels(0.5, [0.0] * 3))]
+    key = f"{fingerprint([labelled.fingerprint, corpus.reading])}-0"
+    made_once("labels", key, lambda folder: store_segments(folder / "segments.jsonl", stale))
+    assert [len(each.labels.words) for each in labelled.read()] == [1]
+
+
+@pytest.mark.parametrize("in_a_mix", [False, True])
+def test_nothing_is_generated_from_a_source_of_the_benchmark(in_a_mix, quick, post_edits, tmp_path):
+    """The file holds the sample's dev set, and one pair more."""
+    post_edits.write_text(post_edits.read_text("utf-8") + "\nA zebra\tZebra\tEin Zebra", "utf-8")
+    alone = ["labels.source=faults", f"data.path={post_edits}"]
+    mixed = [f"+mix.own={{data: '{post_edits}', source: faults}}"]
+    overrides = ["method=estimator", "data=custom", "benchmark=sample", *quick]
+    job = compose_job("train", [*overrides, *(mixed if in_a_mix else alone)], tmp_path)
+    [row] = Inputs(job.settings).set.corpus.read()
+    assert "ebra" in row.source + row.translation
+
+
+def test_a_mix_of_wmt20s_documents_is_not_evaluated_on_wmt19s(tmp_path):
+    config = {"data": {"sets": []}, "mix": {"own": {"data": "wmt20_documents"}}}
+    benchmark = compose_job("evaluate", ["benchmark=wmt19_documents"], tmp_path).settings.benchmark
+    with pytest.raises(ConfigError, match="never mix"):
+        check_documents((), [Manifest(origin={"config": config})], benchmark)
