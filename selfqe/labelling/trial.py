@@ -1,7 +1,7 @@
 """A trial for a model, made without people: good pairs, and copies with known faults."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Literal, NamedTuple
@@ -31,10 +31,8 @@ def make_trial(
     by_language = defaultdict(list)
     for segment in (*corpus, *good):
         by_language[_language(segment)].append(segment)
-    makers = {name: FaultMaker(by_language[name]) for name in set(map(_language, good))}
     rng, kinds, cases = Random(seed), [*KINDS, *_WORD_FAULTS, *_WORD_FAULTS], []
-    for segment in good:
-        maker = makers[_language(segment)]
+    for segment, maker in _with_makers(good, by_language):
         labels = flawless(segment)
         words = len(labels.words or ())
         cases.append(Case(replace(segment, labels=labels), "good"))
@@ -45,6 +43,18 @@ def make_trial(
         if faults and (faulty := _next_fault(maker, segment, kinds, rng)):
             cases.append(Case(faulty, "fault"))
     return cases
+
+
+def _with_makers(
+    good: Sequence[Segment], by_language: Mapping[str, list[Segment]]
+) -> Iterator[tuple[Segment, FaultMaker]]:
+    """A maker is large, so each is kept only from its language's first pair to its last."""
+    makers: dict[str, FaultMaker] = {}
+    last = {_language(segment): place for place, segment in enumerate(good)}
+    for place, segment in enumerate(good):
+        if (name := _language(segment)) not in makers:
+            makers[name] = FaultMaker(by_language[name])
+        yield segment, makers.pop(name) if place == last[name] else makers[name]
 
 
 def _next_fault(maker: FaultMaker, good: Segment, kinds: list[str], rng: Random) -> Segment | None:

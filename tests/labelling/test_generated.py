@@ -1,3 +1,4 @@
+import weakref
 from collections import Counter
 from dataclasses import replace
 from math import isnan
@@ -9,6 +10,7 @@ from support import SAMPLE
 
 from selfqe.data.lines import read_pairs
 from selfqe.encoding.words import split_words
+from selfqe.labelling import trial
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.labelling.faults.spacing import Spacer
 from selfqe.labelling.generated import FLAWLESS, drawn, generate
@@ -145,3 +147,37 @@ def test_a_script_without_spaces_is_cut_into_words_and_joined_again():
 def test_nothing_is_drawn_again_before_all_has_been(weight, counts):
     some = drawn(range(10), weight, Random(0))
     assert len(some) == 10 * weight and set(Counter(some).values()) == counts
+
+
+def test_the_words_of_a_very_long_pair_are_not_compared_each_with_each():
+    asked = []
+    maker = FaultMaker(GOOD, lambda words: asked.append(len(words)) or embed(words))
+    asked.clear()
+    maker.make("roles", Segment("PNG to TIFF " * 200, "PNG in TIFF oder " * 200), Random(0))
+    assert max(asked, default=0) <= 150
+
+
+def test_odd_pairs_get_a_tag_for_each_word():
+    rng, words = Random(0), ["ファイル", "フォルダ", "保存", "ไฟล์", "タブ"]
+    odd = ["", " ", "a", "{0}", "<b>", "&", "$1 $2", "\ud800", "Ö_ffnen", "タ\u200dブ", "1", "ß İ"]
+    unspaced = [Segment("x", "。".join(rng.sample(words, 5))) for _ in range(200)]
+    pairs = [Segment(source, translation) for source in odd for translation in odd]
+    for corpus in (CORPUS, unspaced):
+        for _, row in generate(corpus + pairs, embed, 2, 0.5, rng):
+            assert len(row.labels.words) == len(split_words(row.translation))
+            assert len(row.labels.gaps) == len(row.labels.words) + 1
+            assert len(row.labels.source) == len(split_words(row.source))
+
+
+def test_a_trial_does_not_hold_the_makers_of_all_languages_at_once(monkeypatch):
+    alive, counts = weakref.WeakSet(), []
+
+    def counted(corpus):
+        alive.add(maker := FaultMaker(corpus))
+        counts.append(len(alive))
+        return maker
+
+    monkeypatch.setattr(trial, "FaultMaker", counted)
+    good = [replace(each, language=x) for x in ("de", "fr", "it", "nl") for each in COMMANDS]
+    assert sum(case.kind == "good" for case in trial.make_trial(good)) == len(good)
+    assert len(counts) == 4 and max(counts) <= 2

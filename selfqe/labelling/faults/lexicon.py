@@ -34,7 +34,8 @@ class Lexicon:
     """Words are in lower case, except for names and terms, which are spelt as in the corpus."""
 
     def __init__(self, corpus: Sequence[Segment], embed: Embed | None = None) -> None:
-        self._pairs = pairs = _sample(corpus)
+        pairs = _sample(corpus)
+        self._segments = [pair.segment for pair in pairs]  # far smaller than their words
         self.of_source, self.of_target = learn_links(pairs)
         self._counts = counts = Counter(key for pair in pairs for key in pair.keys)
         self._source_counts = Counter(key for pair in pairs for key in pair.source_keys)
@@ -68,7 +69,7 @@ class Lexicon:
 
     @cached_property
     def near_duplicates(self) -> NearDuplicates:
-        return NearDuplicates(self._pairs)
+        return NearDuplicates(map(GoodPair, self._segments))
 
     def meaning_in(self, pair: GoodPair, position: int) -> str | None:
         """The word of this source that a word of the translation most likely stands for."""
@@ -160,8 +161,12 @@ def parts_of(words: Iterable[str]) -> set[str]:
     return whole.union(*(word.split("-") for word in whole if "-" in word and is_text(word)))
 
 
+def stem(word: str) -> str:
+    return word[:_STEM]
+
+
 def same_stem(one: str, other: str) -> bool:
-    return one[:_STEM].startswith(other[:_STEM]) or other[:_STEM].startswith(one[:_STEM])
+    return one.startswith(stem(other)) or other.startswith(stem(one))
 
 
 def _particles(counts: Counter[str], links: Links) -> set[str]:
@@ -176,9 +181,9 @@ def shape(name: str) -> tuple[bool, bool, bool]:
 
 
 def _differ_in_ending(a: str, b: str) -> bool:
-    stem = max(1, len(a) - 2, len(b) - 2)
+    kept = max(1, len(a) - 2, len(b) - 2)
     # In a script without spaces each character is a word, and another "ending" another word.
-    return a != b and a[:stem] == b[:stem] and len(split_words(a + b)) == 1
+    return a != b and a[:kept] == b[:kept] and len(split_words(a + b)) == 1
 
 
 def _sample(corpus: Sequence[Segment]) -> list[GoodPair]:

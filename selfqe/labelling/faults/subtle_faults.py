@@ -18,6 +18,7 @@ _CHOICE = 8  # among so many neighbours, of which the very nearest are often syn
 _FIRM_LINK = 0.12
 _UNRELATED, _ALIKE = 0.12, 0.08  # cosines
 _LONGEST_PHRASE, _WIDEST_SWAP = 4, 7  # words
+_MOST_COMPARED = 150  # words, each with each. Longer pairs are too long to train on.
 
 
 def neighbour(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
@@ -58,7 +59,7 @@ def roles(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     """With two like words exchanged, as in "convert TIFF to RAW". A list says the same."""
     content = [at for at in _content(pair, lexicon, numbers=True) if _stands_alone(pair, at)]
     conjunctions = lexicon.language.conjunctions
-    if not (lexicon.neighbours and conjunctions and len(content) > 1):
+    if not (lexicon.neighbours and conjunctions and 1 < len(content) <= _MOST_COMPARED):
         return None
     cosines = lexicon.neighbours.likeness([pair.words[at] for at in content])
     swaps = []

@@ -7,12 +7,11 @@ from random import Random
 
 from selfqe.labelling.faults.good_pair import GoodPair, is_text
 from selfqe.labelling.faults.languages import UNIT_SYMBOLS, Swaps
-from selfqe.labelling.faults.lexicon import Lexicon, parts_of, shape
+from selfqe.labelling.faults.lexicon import Lexicon, parts_of, shape, stem
 
 _DIGITS = re.compile("[0-9]+")
 _QUANTITY = re.compile(r"([0-9][0-9.,]*-?)?([^-]+)(.*)")  # "cm", "10px", "300-dpi-Bild"
 _LONGEST_PHRASE = 3
-_STEM = 4  # words that share so many first letters count as related
 _TRIES = 8
 
 
@@ -116,7 +115,7 @@ def _misread(digits: str, rng: Random, *, is_fraction: bool) -> str:
 
 def _wrong_term(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
     in_source = parts_of(pair.source_keys)
-    stems = {key[:_STEM] for key in in_source}
+    stems = set(map(stem, in_source))
     names = lexicon.names_in(pair)
     positions = [
         position
@@ -131,9 +130,9 @@ def _wrong_term(pair: GoodPair, lexicon: Lexicon, rng: Random) -> str | None:
             # A synonym shares a source word with the term, or has one in this source.
             if (
                 other.istitle() == word.istitle()
-                and other.lower()[:_STEM] not in key
+                and stem(other.lower()) not in key
                 and partners.keys().isdisjoint(lexicon.of_target[key])
-                and stems.isdisjoint(partner[:_STEM] for partner in partners)
+                and stems.isdisjoint(map(stem, partners))
             ):
                 return pair.replace(position, position + 1, other)
     return None
