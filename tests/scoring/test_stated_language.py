@@ -18,6 +18,10 @@ FRENCH = "La connexion au serveur a été perdue."
         (FRENCH, None, 0),
         (FRENCH, "tlh", 0),  # the identifier does not know Klingon
         ("Tilkoblingen til serveren ble brutt.", "nb", 0),
+        ("Server se sampark toot gaya hai, kripya phir se koshish karein", "hi_latn", 0),
+        ("سرور نال رابطہ ٹٹ گیا اے", "pa-PK", 0),
+        (FRENCH, "de-Latn-DE", 1),
+        (FRENCH, "zh-TW", 1),
         ("Server 2", "ja", 0),
         ("", "de", 0),
     ],
