@@ -28,7 +28,8 @@ from selfqe.metrics.from_files import (
 )
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.metrics.sentences import pearson
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.scales import SCALES
 from selfqe.scoring.assessing import assess
 from selfqe.scoring.judging import gold_tags, outcome_of

@@ -22,7 +22,8 @@ from selfqe.jobs.settings import Benchmark, EvaluateSettings
 from selfqe.jobs.tracking import tracking
 from selfqe.labelling.behaviour import Contrast, check_behaviour, make_contrasts
 from selfqe.labelling.helpers import helpers_on
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.process import is_first_process
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.manifest import MANIFEST, Manifest, manifests_in

@@ -15,8 +15,9 @@ from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_results
 from selfqe.jobs.settings import TrainSettings
 from selfqe.jobs.tracking import Dashboard, tracking
+from selfqe.models.folders import weights_fingerprint
 from selfqe.models.footprint import release_memory
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.process import is_first_process
 from selfqe.scoring.card import write_description
 from selfqe.scoring.loading import Loader

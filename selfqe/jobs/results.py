@@ -17,7 +17,7 @@ from selfqe.jobs.history import write_table
 from selfqe.jobs.job import Job
 from selfqe.jobs.tracking import Dashboard
 from selfqe.metrics.significance import interval
-from selfqe.models.pretrained import weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
 from selfqe.scoring.documents import DocumentTally, annotations_of
 from selfqe.scoring.judging import feature_correlations
 from selfqe.scoring.loading import Loader

@@ -14,7 +14,8 @@ from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_results
 from selfqe.jobs.settings import TrainSettings
 from selfqe.jobs.tracking import tracking
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.process import is_first_process
 from selfqe.scoring.card import write_description
 from selfqe.scoring.languages import summarise_languages

@@ -11,7 +11,8 @@ from selfqe.files import fingerprint
 from selfqe.labelling.glass_box import FEATURES, compute_features
 from selfqe.labelling.helpers import helper
 from selfqe.labelling.shards import worked_on
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.segments import Segment
 
 if TYPE_CHECKING:

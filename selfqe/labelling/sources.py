@@ -20,7 +20,8 @@ from selfqe.labelling.helpers import helper
 from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 from selfqe.labelling.rewriting import Rates, Rewriter
 from selfqe.labelling.shards import VERSION, WORDS_VERSION, worked_on
-from selfqe.models.pretrained import locate, weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import locate
 from selfqe.scoring.loading import load
 from selfqe.scoring.manifest import manifests_in
 from selfqe.scoring.masked_lm import MaskedLMScorer

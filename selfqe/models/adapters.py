@@ -13,8 +13,9 @@ from torch import Tensor, nn
 
 from selfqe.errors import ConfigError
 from selfqe.files import write_json
+from selfqe.models.folders import ADAPTER, ADAPTER_WEIGHTS
 from selfqe.models.layers import linear_layers
-from selfqe.models.pretrained import ADAPTER, ADAPTER_WEIGHTS, Base
+from selfqe.models.pretrained import Base
 
 _NAME = "default"  # of the adapter, to peft
 

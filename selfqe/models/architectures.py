@@ -13,8 +13,9 @@ from selfqe.errors import ModelError
 from selfqe.models.adapters import apply_saved_adapters
 from selfqe.models.attention import PACKED
 from selfqe.models.dropout import use_quick_dropout
+from selfqe.models.folders import loading
 from selfqe.models.padding import rectangles
-from selfqe.models.pretrained import Name, load_pretrained, loading, with_bases
+from selfqe.models.pretrained import Name, load_pretrained, with_bases
 
 _LIKE_BERT = ("bert", "camembert", "roberta", "xlm-roberta")
 # Tokens meet only in attention, which can be replaced, and positions can be given.

@@ -18,9 +18,10 @@ from selfqe.models.architectures import run_packed, run_padded
 from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
+from selfqe.models.folders import ADAPTER
 from selfqe.models.mapped import MappedRows
 from selfqe.models.padding import rectangles
-from selfqe.models.pretrained import ADAPTER, Base, Name, load_pretrained, locate, with_bases
+from selfqe.models.pretrained import Base, Name, load_pretrained, locate, with_bases
 
 _FLASH_TILE = 128
 

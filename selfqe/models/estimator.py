@@ -15,11 +15,10 @@ from selfqe.errors import ConfigError
 from selfqe.models.architectures import load_incomplete, require_weights
 from selfqe.models.crf import CRF
 from selfqe.models.encoder import PackedModel
+from selfqe.models.folders import ADAPTER, HEADS_FILE
 from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig, SentenceHeadFactory
 from selfqe.models.padding import padded
-from selfqe.models.pretrained import ADAPTER, Name
-
-HEADS_FILE = "heads.safetensors"
+from selfqe.models.pretrained import Name
 
 
 class Estimator(PackedModel):

@@ -6,21 +6,50 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from selfqe.errors import ModelError
+from selfqe.errors import DownloadError, ModelError, SelfQEError
+from selfqe.models.folders import DESCRIPTIONS, MEMBERS, MODEL_FILES, first_line, is_complete
 from selfqe.progress import progress
 
 log = logging.getLogger(__name__)
 
-# No pickles, and no weights for other frameworks.
-MODEL_FILES = ["*.json", "*.safetensors", "*.txt", "*.model", "*.spm"]
-MEMBERS = "members"  # an ensemble's subfolder, with a model in each of 0, 1, ...
 _OWN_FOLDER = re.compile(rf"({MEMBERS}/\d+/)*[^/]+")  # not onnx/ or 2_Dense/
 _FOR_SENTENCE_TRANSFORMERS = re.compile(r"modules\.json|.*sentence_.*\.json")
 _TIMEOUT = 30  # seconds, for the list of files
 
 
-def download(name: str, revision: str | None) -> Path:
-    """The model's folder in the hub's cache. Files that are there already are not fetched again."""
+def is_hub_name(name: object) -> bool:
+    """Hub names are `owner/model`. If the owner is a folder here, it is a mistyped path."""
+    if not isinstance(name, str) or name.count("/") != 1 or name.startswith(("/", ".", "~")):
+        return False
+    return not Path(name).parent.exists()
+
+
+def from_hub(name: str, revision: str | None) -> Path:
+    """The model's folder in the hub's cache. The network is touched only if it is not whole."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        for description in DESCRIPTIONS:
+            cached = try_to_load_from_cache(name, description, revision=revision)
+            if isinstance(cached, str) and is_complete(Path(cached).parent):
+                return Path(cached).parent
+        folder = _download(name, revision)
+    except SelfQEError:
+        raise
+    except Exception as error:  # the hub's, its HTTP client's or the file system's
+        problem = (
+            f"the encoder {name} must be downloaded once, and the hub did not give it"
+            if revision
+            else f"no model {name}: it is not a folder, not cached, and the hub did not give it"
+        )
+        raise DownloadError(f"{problem} ({first_line(error)})") from error
+    if not is_complete(folder):
+        raise ModelError(f"{name} lacks safetensors weights or a tokenizer")
+    return folder
+
+
+def _download(name: str, revision: str | None) -> Path:
+    """Files that are there already are not fetched again."""
     from huggingface_hub import hf_hub_download, model_info
 
     # Unlike the hub's other listings, this one fails at once where there is no network.

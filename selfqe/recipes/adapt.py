@@ -19,14 +19,8 @@ from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import only_process_in, run_job
 from selfqe.labelling.sources import good_pairs
 from selfqe.labelling.trial import make_trial
-from selfqe.models.pretrained import (
-    Base,
-    Name,
-    locate,
-    ready_made_folder,
-    weights_fingerprint,
-    with_bases,
-)
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import Base, Name, locate, ready_made_folder, with_bases
 from selfqe.progress import progress
 from selfqe.scoring.alignment import DEFAULT_ENCODER
 from selfqe.scoring.languages import summarise_languages

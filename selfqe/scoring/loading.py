@@ -14,9 +14,10 @@ from selfqe.models.aligner import Aligner
 from selfqe.models.devices import DTYPES, has_full_int8, pick_device, pick_dtype
 from selfqe.models.encoder import PackedModel
 from selfqe.models.estimator import Estimator
+from selfqe.models.folders import MEMBERS, loading
 from selfqe.models.heads import SentenceHeadFactory
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import MEMBERS, Base, Name, loading, locate, ready_made_folder
+from selfqe.models.pretrained import Base, Name, locate, ready_made_folder
 from selfqe.models.sharing import SharedBases
 from selfqe.scoring.alignment import AlignmentScorer
 from selfqe.scoring.blend import Blend, BlendScorer

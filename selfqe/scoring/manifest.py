@@ -10,6 +10,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from selfqe.errors import ConfigError, ModelError
 from selfqe.files import read_json, write_json
+from selfqe.models.folders import MANIFEST
 from selfqe.models.heads import HeadsConfig
 from selfqe.scales import SCALES
 from selfqe.scoring.blend import HEADS, Blend
@@ -17,7 +18,6 @@ from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.settings import ScoringChoice
 
 FORMAT_VERSION = 3
-MANIFEST = "selfqe.json"
 
 # By head (words, gaps, source), or `words:de` for one language; `segment` is a review cut-off.
 Thresholds = dict[str, float]

@@ -14,10 +14,10 @@ from selfqe.encoding.ngrams import Texts, count_hashed, hash_words
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.errors import InputError
 from selfqe.models.counts import Counts, count
+from selfqe.models.folders import COUNTS
 from selfqe.scoring.scorer import Prediction, split_by
 from selfqe.segments import Segment
 
-COUNTS = "memory.safetensors"
 MAX_WORDS = 250  # on each side of a pair that is counted; the work grows with their product
 UNNAMED = "und"
 WHAT_COUNTS_REVEAL = (

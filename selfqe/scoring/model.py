@@ -14,7 +14,7 @@ from more_itertools import constrained_batches
 from selfqe.encoding.readable import Readability
 from selfqe.errors import InputError, ModelError
 from selfqe.files import whole_folder
-from selfqe.models.pretrained import MEMBERS, copy_model
+from selfqe.models.folders import MEMBERS, copy_model
 from selfqe.scoring.assessing import Assessor, at_its_worst, settle_wordless
 from selfqe.scoring.card import write_description
 from selfqe.scoring.documents import NO_MQM, DocumentTally, mqm_method

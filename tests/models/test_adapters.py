@@ -13,9 +13,10 @@ from selfqe.files import write_json
 from selfqe.models.adapters import saved_factors
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.models.estimator import Estimator
+from selfqe.models.folders import copy_model, weights_fingerprint
 from selfqe.models.heads import HeadsConfig
 from selfqe.models.masked_lm import MaskedLM
-from selfqe.models.pretrained import Base, copy_model, weights_fingerprint
+from selfqe.models.pretrained import Base
 
 HEADS = HeadsConfig(["sentence", "words"], "hter", hidden_size=8)
 TEXTS = ["Save the file."], ["Speichern Sie die Datei."]

@@ -40,6 +40,10 @@ def random_text(rng, most):
     return rng.choice(["", " "]).join(rng.choices(PIECES, k=rng.randrange(most)))
 
 
+def test_no_layer_is_swapped_for_a_kernel_from_the_hub(model):
+    assert not model.scorer.model.transformer.use_kernels
+
+
 def test_words_get_the_pieces_of_the_running_text(tiny_bert):
     tokenizer = load_pair_encoder(tiny_bert).tokenizer
     text = cut(tokenizer, "<b>Datei</b>. 文件 qx", pretokenized=False)

@@ -15,7 +15,8 @@ from safetensors.torch import load_file
 from selfqe import load
 from selfqe.errors import DownloadError, ModelError
 from selfqe.files import read_json, write_json
-from selfqe.models.pretrained import weights_fingerprint
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.masked_lm import MaskedLM
 from selfqe.scoring.blend import Blend
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -215,6 +216,19 @@ def test_a_stopped_download_is_not_taken_for_a_whole_one(hub, tiny_bert, monkeyp
         patch.setattr(huggingface_hub, "hf_hub_download", failing)
         load("owner/model")
     assert result_of("owner/model") == result_of(tiny_bert)
+
+
+@pytest.mark.parametrize("kind", ["adapter", "shards"])
+def test_a_download_that_lacks_its_last_weights_goes_on(hub, ready_made, tiny_bert, kind):
+    published = hub / "published/owner/model"
+    shutil.copytree(ready_made if kind == "adapter" else tiny_bert, published)
+    if kind == "shards":
+        (published / "model.safetensors").unlink()
+        MaskedLM.load(tiny_bert).transformer.save_pretrained(published, max_shard_size="20KB")
+    expected = result_of("owner/model")
+    *others, last = sorted((hub / "cache").rglob("*.safetensors"))
+    last.unlink()
+    assert others and result_of("owner/model") == expected
 
 
 def test_a_base_encoder_that_cannot_be_downloaded_is_named(hub, ready_made):
