@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from selfqe.encoding.packing import Packed
-from selfqe.models.padding import padded
+from selfqe.models.padding import padded, unpadded
 
 _SHARPNESS = 20.0  # of the choice of a counterpart
 _USUAL_COSINE = 0.72
@@ -30,20 +30,15 @@ def compare(words: Tensor, source: Tensor, packed: Packed) -> tuple[Tensor, Tens
         padded(source, theirs.counts, theirs.longest),
     )
     cosines = own @ other.mT  # [B, L, S]
-    of_words = _terms(own, other, cosines, ours.counts, theirs.counts, len(words))
-    of_source = _terms(other, own, cosines.mT, theirs.counts, ours.counts, len(source))
+    of_words = unpadded(_terms(own, other, cosines, theirs.counts), ours)
+    of_source = unpadded(_terms(other, own, cosines.mT, ours.counts), theirs)
     size = words.shape[1] ** 0.5 / 2
     return torch.cat([size * words, of_words], dim=1), torch.cat([size * source, of_source], dim=1)
 
 
-def _terms(
-    own: Tensor, other: Tensor, cosines: Tensor, counts: Tensor, others: Tensor, total: int
-) -> Tensor:
-    is_padding = torch.arange(other.shape[1], device=own.device) >= others[:, None, None]
+def _terms(own: Tensor, other: Tensor, cosines: Tensor, other_counts: Tensor) -> Tensor:
+    """Each word times its counterpart, a blend of the closest words: [B, L, hidden]."""
+    is_padding = torch.arange(other.shape[1], device=own.device) >= other_counts[:, None, None]
     # Not minus infinity, which would give NaN where the other side has no words.
     choice = (_SHARPNESS * cosines.masked_fill(is_padding, -1e3)).softmax(dim=2)
-    terms = _GAIN * (own * (choice @ other) - _USUAL_COSINE / own.shape[2])
-    pairs = torch.arange(len(counts), device=own.device).repeat_interleave(
-        counts, output_size=total
-    )
-    return terms[pairs, torch.arange(total, device=own.device) - (counts.cumsum(0) - counts)[pairs]]
+    return _GAIN * (own * (choice @ other) - _USUAL_COSINE / own.shape[2])

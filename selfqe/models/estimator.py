@@ -17,7 +17,7 @@ from selfqe.models.crf import CRF
 from selfqe.models.encoder import PackedModel
 from selfqe.models.folders import ADAPTER, HEADS_FILE
 from selfqe.models.heads import TAG_HEADS, Heads, HeadsConfig, SentenceHeadFactory
-from selfqe.models.padding import padded
+from selfqe.models.padding import padded, unpadded
 from selfqe.models.pretrained import Name
 
 
@@ -126,12 +126,8 @@ class Estimator(PackedModel):
             results["sentence"] = self.heads.labels.undo(outputs["sentence"])
         if "iob" in outputs:
             emissions, side = outputs["iob"], packed.translation
-            pairs, counts = side.pairs, side.counts
-            places = (
-                torch.arange(len(pairs), device=pairs.device) - (counts.cumsum(0) - counts)[pairs]
-            )
-            path = self._crf.decode(emissions, counts)[pairs, places]  # [W]
-            marginals = self._crf.marginals(emissions, counts)[pairs, places]  # [W, K]
+            path = unpadded(self._crf.decode(emissions, side.counts), side)  # [W]
+            marginals = unpadded(self._crf.marginals(emissions, side.counts), side)  # [W, K]
             severity = marginals[:, 1:].unflatten(1, (-1, 2)).sum(dim=2).argmax(dim=1)
             results["iob"] = torch.where(path > 0, path, -(2 * severity + 2))
             results["words"] = marginals[:, 0].clamp(0, 1)

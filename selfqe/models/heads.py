@@ -7,10 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from selfqe.encoding.packing import Packed, Side
+from selfqe.encoding.packing import Packed
 from selfqe.errors import ModelError
 from selfqe.models.comparison import FIRST_WEIGHT, compare
 from selfqe.models.padding import padded
+from selfqe.models.pooling import gap_vectors, mean_by, pair_means, word_vectors
 from selfqe.spans import IOB_TAGS
 
 TAG_HEADS = ("words", "gaps", "source")
@@ -43,13 +44,6 @@ class HeadsConfig:
     worst_tags: bool = False  # the sentence head also sees each tag head's worst tag
     compares_sides: bool = False  # the heads also see how like its counterpart each word is
     checks_language: bool = False  # a translation that is not in its stated language loses score
-
-
-def mean_by(values: Tensor, groups: Tensor, count: int) -> Tensor:
-    """The mean of the rows of `values` [N, D] in each group, [count, D]; 0 for an empty one."""
-    sums = values.new_zeros(count, values.shape[1]).index_add(0, groups, values)
-    sizes = values.new_zeros(count).index_add(0, groups, values.new_ones(len(groups)))
-    return sums / sizes.clamp(min=1)[:, None]
 
 
 class Standardiser(nn.Module):
@@ -151,14 +145,14 @@ class Heads(nn.Module):
         """Logits of BAD for `words` [W], `gaps` [W + B], `source`; `iob` [B, L, K]; `sentence`."""
         translation, pairs = packed.translation, len(packed.translation.counts)
         first = hidden[packed.tokens.boundaries[:pairs].long()]  # [B, hidden]
-        words, source = (_word_vectors(hidden, side) for side in (translation, packed.source))
+        words, source = (word_vectors(hidden, side) for side in (translation, packed.source))
         if self.config.compares_sides:
-            common = _COMMON * _pair_means(hidden, packed)
+            common = _COMMON * pair_means(hidden, packed)
             words, source = words - common[translation.pairs], source - common[packed.source.pairs]
             words, source = compare(words, source, packed)
         inputs = {"words": words, "iob": words, "source": source}
         if "gaps" in self.taggers:
-            inputs["gaps"] = _gap_vectors(words, first, translation)
+            inputs["gaps"] = gap_vectors(words, first, translation)
         outputs = {
             head: tagger(self.dropout(inputs[head])).squeeze(1)
             for head, tagger in self.taggers.items()
@@ -186,25 +180,6 @@ class Heads(nn.Module):
                 f"and this one gave {list(scores.shape)}"
             )
         return scores
-
-
-def _pair_means(hidden: Tensor, packed: Packed) -> Tensor:
-    lengths = packed.tokens.boundaries.diff().long()  # of the pairs, and of any filling after them
-    pairs = torch.arange(len(lengths), device=hidden.device)
-    return mean_by(hidden, pairs.repeat_interleave(lengths, output_size=len(hidden)), len(pairs))
-
-
-def _word_vectors(hidden: Tensor, side: Side) -> Tensor:
-    return mean_by(hidden[side.tokens], side.words, len(side.pairs))
-
-
-def _gap_vectors(words: Tensor, first: Tensor, side: Side) -> Tensor:
-    """The words on both sides of each gap, [W + B, 2 hidden]; at the ends, the first token."""
-    gap_before = torch.arange(len(words), device=words.device) + side.pairs  # [W]
-    first = nn.functional.pad(first, (0, words.shape[1] - first.shape[1]))
-    edges = first.repeat_interleave(side.counts + 1, dim=0, output_size=len(words) + len(first))
-    left, right = edges.index_copy(0, gap_before + 1, words), edges.index_copy(0, gap_before, words)
-    return torch.cat([left, right], dim=1)
 
 
 def _shares_of_bad(outputs: dict[str, Tensor], packed: Packed, with_worst: bool) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from selfqe.encoding.packing import Runs, to_device
+from selfqe.encoding.packing import Runs, Side, to_device
 
 
 class Rectangle(NamedTuple):
@@ -53,3 +53,9 @@ def padded(values: Tensor, counts: Tensor, longest: int) -> Tensor:
     places = torch.arange(longest, device=counts.device)
     rows = ((counts.cumsum(0) - counts)[:, None] + places).where(places < counts[:, None], -1)
     return torch.cat([values, values.new_zeros(1, *values.shape[1:])])[rows]
+
+
+def unpadded(values: Tensor, side: Side) -> Tensor:
+    """The reverse, for the words of one side: [B, longest, ...] -> [W, ...]."""
+    firsts = (side.counts.cumsum(0) - side.counts)[side.pairs]
+    return values[side.pairs, torch.arange(len(firsts), device=firsts.device) - firsts]
