@@ -13,10 +13,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from selfqe.data.interface import LANGUAGES
 from selfqe.errors import InputError, describe
 from selfqe.files import whole_file
 
-LANGUAGES = "ar cs de el es fa fi fr he hi hu id it ja ko mr nl pl pt-BR ru sv th tr uk vi zh-CN"
 _ENGLISH = "en-US"
 
 _HEADER = struct.Struct("<IB3xHH")  # the version, the encoding, and how many texts and aliases
@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("locales", type=Path, help="such as /usr/lib/chromium/locales")
     parser.add_argument("-o", "--output", type=Path, required=True, help="such as interface.tar.xz")
     parser.add_argument(
-        "--languages", nargs="+", default=LANGUAGES.split(), help=f"default: {LANGUAGES}"
+        "--languages", nargs="+", default=LANGUAGES, help=f"default: {' '.join(LANGUAGES)}"
     )
     flags = parser.parse_args(arguments)
     try:

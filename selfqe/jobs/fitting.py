@@ -1,6 +1,5 @@
 """A training job, from its inputs to its results."""
 
-import logging
 import shutil
 
 from selfqe.evaluation.dev_figures import scoring_precision
@@ -10,20 +9,16 @@ from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.inputs import Inputs, check_documents
 from selfqe.jobs.job import Job
 from selfqe.jobs.loop import Loop
-from selfqe.jobs.origin import origin_of
 from selfqe.jobs.records import Contents
-from selfqe.jobs.results import record_results
+from selfqe.jobs.results import record_new_model
 from selfqe.jobs.settings import TrainSettings
 from selfqe.jobs.tracking import Dashboard, tracking
 from selfqe.models.folders import weights_fingerprint
 from selfqe.models.footprint import release_memory
 from selfqe.models.pretrained import locate
 from selfqe.process import is_first_process
-from selfqe.scoring.card import write_description
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.thresholds import Scored
-
-log = logging.getLogger(__name__)
 
 _GLANCE = 16  # segments of each set, under `trainer.fast_dev_run`
 
@@ -45,7 +40,7 @@ class Fitting:
     def prepare(self) -> None:
         check_documents((), self.inputs.earlier, self.settings.benchmark)
         data = self.inputs.set
-        origin_of(self.job, self.inputs)  # which fills the caches of tokens and of languages
+        _ = data.tokens, self.inputs.languages  # into the cache, for every rank
         _ = [split.segments for split in (data.dev, *data.benchmark.values())]
 
     def run(self, hardware: Hardware, started: float) -> None:
@@ -75,14 +70,6 @@ class Fitting:
         if self.settings.trainer.get("fast_dev_run"):
             splits, scored = {name: split.first(_GLANCE) for name, split in splits.items()}, None
         measured = tune_and_measure(model, splits, self.settings.flag_share, scored)
-        if not is_first_process():
-            return
-        origin = model.manifest.origin
-        origin["dev"] = measured["dev"].figures
-        write_description(self.job.model, model.manifest)
-        facts = {name: origin[name] for name in ("step", "pairs", "leaks_filtered")}
-        if dashboard:
-            dashboard.experiment.summary["best_step"] = origin["step"]
-        record_results(self.job, dashboard, measured, loader, **facts, dropped=data.tokens.dropped)
-        shutil.rmtree(self.checkpoint.parent)
-        log.info("The model is in %s", self.job.model)
+        if is_first_process():
+            record_new_model(self.job, dashboard, measured, loader, dropped=data.tokens.dropped)
+            shutil.rmtree(self.checkpoint.parent)

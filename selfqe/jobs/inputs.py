@@ -4,18 +4,23 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus, join
 from selfqe.data.named import load_named
 from selfqe.errors import ConfigError
 from selfqe.evaluation.splits import Split
 from selfqe.evaluation.training_set import TrainingSet
+from selfqe.files import read_json, write_json
 from selfqe.jobs.settings import Benchmark, Data, TrainSettings
 from selfqe.labelling.features import TranslatorChoice, with_features
 from selfqe.labelling.mix import Mix
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.pretrained import locate
+from selfqe.scoring.languages import summarise_languages
 from selfqe.scoring.manifest import Manifest, manifests_in
 from selfqe.training.methods import reads_running_text
 
@@ -65,6 +70,13 @@ def judged_parts(parts: list[Corpus]) -> list[Corpus]:
     return judged
 
 
+def _languages(corpus: Corpus) -> list[dict[str, Any]]:
+    def summarise(folder: Path) -> None:
+        write_json(folder / "languages.json", summarise_languages(islice(corpus.read(), 100_000)))
+
+    return read_json(made_once("languages", corpus.cache_key, summarise) / "languages.json")
+
+
 class Inputs:
     """A training job's inputs. Nothing slow is done until it is asked for."""
 
@@ -99,6 +111,12 @@ class Inputs:
         sources = [self.settings.labels, *(self.settings.mix or {}).values()]
         teachers = [folder for each in sources for folder in each.teachers]
         return manifests_in([locate(self.settings.encoder), *teachers])
+
+    @property
+    def languages(self) -> list[dict[str, Any]]:
+        """The language pairs that this model learns, and those that the earlier ones knew."""
+        inherited = [each for model in self.earlier for each in model.origin.get("languages", ())]
+        return inherited + [each for part in self.set.parts for each in _languages(part)]
 
     @property
     def leaks_filtered(self) -> bool:

@@ -1,18 +1,13 @@
 """What a trained model says about where it came from."""
 
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from selfqe import __version__
-from selfqe.data.cache import made_once
-from selfqe.data.corpus import Corpus
-from selfqe.files import read_json, write_json
 from selfqe.jobs.code import code_fingerprint
 from selfqe.jobs.inputs import Inputs
 from selfqe.jobs.job import Job
-from selfqe.scoring.languages import summarise_languages
 
 
 def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
@@ -22,10 +17,7 @@ def origin_of(job: Job, inputs: Inputs) -> dict[str, Any]:
         "data_fingerprint": inputs.set.corpus.fingerprint,
         "pairs": len(inputs.set.tokens),
         "leaks_filtered": inputs.leaks_filtered,
-        "languages": [
-            *(each for model in inputs.earlier for each in model.origin.get("languages", ())),
-            *(each for part in inputs.set.parts for each in _languages(part)),
-        ],
+        "languages": inputs.languages,
         **job_origin(job),
     }
 
@@ -42,13 +34,6 @@ def job_origin(job: Job) -> dict[str, Any]:
             **{name: version(name) for name in ("torch", "transformers", "pytorch-lightning")},
         },
     }
-
-
-def _languages(corpus: Corpus) -> list[dict[str, Any]]:
-    def summarise(folder: Path) -> None:
-        write_json(folder / "languages.json", summarise_languages(islice(corpus.read(), 100_000)))
-
-    return read_json(made_once("languages", corpus.cache_key, summarise) / "languages.json")
 
 
 def _without_folders(value: Any) -> Any:

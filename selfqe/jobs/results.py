@@ -18,6 +18,7 @@ from selfqe.jobs.job import Job
 from selfqe.jobs.tracking import Dashboard
 from selfqe.metrics.significance import interval
 from selfqe.models.folders import weights_fingerprint
+from selfqe.scoring.card import write_description
 from selfqe.scoring.documents import DocumentTally, annotations_of
 from selfqe.scoring.judging import feature_correlations
 from selfqe.scoring.loading import Loader
@@ -27,6 +28,25 @@ from selfqe.scoring.thresholds import tag_curve
 log = logging.getLogger(__name__)
 
 _CURVE_POINTS = 200
+
+
+def record_new_model(
+    job: Job,
+    dashboard: Dashboard | None,
+    measured: Mapping[str, Measurement],
+    loader: Loader,
+    **more: Any,
+) -> None:
+    """For a job that made its model: that gets its thresholds and dev figures first."""
+    manifest = measured["dev"].model.manifest
+    origin = manifest.origin
+    origin["dev"] = measured["dev"].figures
+    write_description(job.model, manifest)
+    facts = {name: origin[name] for name in ("step", "pairs", "leaks_filtered") if name in origin}
+    if dashboard and "step" in origin:
+        dashboard.experiment.summary["best_step"] = origin["step"]
+    record_results(job, dashboard, measured, loader, **facts, **more)
+    log.info("The model is in %s", job.model)
 
 
 def record_results(

@@ -1,6 +1,5 @@
 """The job of a method that trains nothing: write its model, tune on dev, and report on test."""
 
-import logging
 from functools import cached_property
 
 from selfqe.evaluation.holding_out import hold_out, read_good
@@ -11,19 +10,16 @@ from selfqe.jobs.inputs import Inputs
 from selfqe.jobs.job import Job
 from selfqe.jobs.origin import job_origin
 from selfqe.jobs.records import Contents
-from selfqe.jobs.results import record_results
+from selfqe.jobs.results import record_new_model
 from selfqe.jobs.settings import TrainSettings
 from selfqe.jobs.tracking import tracking
 from selfqe.models.folders import weights_fingerprint
 from selfqe.models.pretrained import locate
 from selfqe.process import is_first_process
-from selfqe.scoring.card import write_description
 from selfqe.scoring.languages import summarise_languages
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.untrained import write_alignment, write_memory
 from selfqe.segments import Segment
-
-log = logging.getLogger(__name__)
 
 
 class Untrained:
@@ -54,12 +50,7 @@ class Untrained:
             splits = {"dev": self._dev(), **self.data.benchmark}
             measured = tune_and_measure(model, splits, settings.flag_share)
             if is_first_process():
-                origin = model.manifest.origin
-                origin["dev"] = measured["dev"].figures
-                write_description(self.job.model, model.manifest)
-                facts = {name: origin[name] for name in ("pairs", "leaks_filtered")}
-                record_results(self.job, dashboard, measured, loader, **facts)
-                log.info("The model is in %s", self.job.model)
+                record_new_model(self.job, dashboard, measured, loader)
 
     @cached_property
     def _pairs(self) -> tuple[list[Segment], list[Segment]]:
