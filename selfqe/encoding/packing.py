@@ -16,7 +16,7 @@ SHAPE_STEP = 512
 IGNORED = -100  # the label of a position that only fills up a shape
 _FILLERS = 4  # sequences that share the filling, so that none is longer than a real one may be
 
-Batch = TypeVar("Batch")
+Nested = TypeVar("Nested")
 Runs = tuple[tuple[int, int], ...]  # (sequences, length) of each run of equal lengths
 
 
@@ -98,7 +98,7 @@ def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]
         yield from (batch.tolist() for batch in np.split(order, cuts))
 
 
-def to_device(batch: Batch, device: torch.device) -> Batch:
+def to_device(batch: Nested, device: torch.device) -> Nested:
     """Move the tensors in nested named tuples and dicts."""
     moved: Any = batch
     if isinstance(batch, Tensor):

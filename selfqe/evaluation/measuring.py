@@ -8,7 +8,7 @@ import numpy as np
 from torch import distributed
 
 from selfqe.data.corpus import good_pair
-from selfqe.evaluation.self_tuning import set_default_thresholds
+from selfqe.evaluation.default_thresholds import set_default_thresholds
 from selfqe.evaluation.splits import Split
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.progress import progress

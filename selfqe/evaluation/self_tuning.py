@@ -1,16 +1,13 @@
-"""Weights and thresholds without labels, from a trial of good pairs and generated faults."""
+"""A blend's weights without labels, from a trial of good pairs and generated faults."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
 from selfqe.errors import InputError
-from selfqe.labelling.trial import Case, make_trial
-from selfqe.scoring.assessing import language_keys
+from selfqe.evaluation.default_thresholds import set_thresholds_from
+from selfqe.labelling.trial import Case
 from selfqe.scoring.blend import (
     COVERAGE,
     HEADS,
@@ -25,11 +22,7 @@ from selfqe.scoring.blend_fitting import Example, ask_members, fit_sum, is_judge
 from selfqe.scoring.masked_lm import MaskedLMScorer
 from selfqe.scoring.memory import MemoryScorer
 from selfqe.scoring.model import Model
-from selfqe.scoring.scorer import Prediction
-from selfqe.scoring.thresholds import FEWEST_WORDS, Scored
 from selfqe.segments import Labels, Segment
-
-Results = Sequence[tuple[Case, Prediction]]
 
 # Generated faults are only like real ones: a masked LM finds nearly all, and would leave the other
 # members no weight. So each is first fitted alone, and the joint fit stays close to that.
@@ -38,14 +31,6 @@ _FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvo
 # A source that the corpus covers less than all but this share of its own is of another kind of
 # text. Its words would be flagged just for being new, so trust fades over this much coverage.
 _STRANGE_SHARE, _FADING = 0.1, 0.1
-
-# A threshold catches this share of the generated slips, unless that raises too many false alarms.
-_CATCH = 0.85
-# The false alarms that a reviewer will bear. Most short texts are right, and one flag condemns
-# them. A long sentence is seldom right throughout, and the flags say where to look.
-_LONG = 20  # words of a source
-_ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.03, 0.25, 0.01
-_TRIED, _TRIED_OF_EACH = 400, 100  # good pairs for a threshold alone: in all, and for a language
 
 
 def tune_blend(model: Model, trial: Sequence[Case]) -> None:
@@ -78,7 +63,7 @@ def tune_blend(model: Model, trial: Sequence[Case]) -> None:
         raise InputError("too few of the pairs have words that the models can read")
     scorer.blend = model.manifest.blend = Blend(sums=sums)
     model.manifest.origin["weights"] = "fitted to generated faults"
-    _set_thresholds(model, list(zip(trial, map(scorer.combine, members), strict=True)))
+    set_thresholds_from(model, list(zip(trial, map(scorer.combine, members), strict=True)))
 
 
 def _fit(
@@ -93,91 +78,7 @@ def _fit(
     return fit_sum(examples, head, _JOINT_PENALTY, context=context, prior=Sum(0, terms))
 
 
-def set_default_thresholds(
-    model: Model, good: Sequence[Segment], predict: Callable[[list[Segment]], Scored]
-) -> None:
-    """For any model that scores words, from good pairs that it was not trained on.
-
-    The thresholds that the model has already are kept.
-    """
-    count = max(_TRIED, _TRIED_OF_EACH * len({each.language for each in good}))
-    tried = Random(0).sample(good, min(len(good), count))
-    # Glass-box features belong to the translation that they were computed for.
-    cases = make_trial(tried, good, faults=False)
-    cases = [x for x in cases if x.kind == "good" or not model.scorer.features]
-    trial = [case for case in cases if is_judged_by_model(model, case.segment)]
-    predictions = (prediction for _, prediction in predict([case.segment for case in trial]))
-    kept = model.thresholds
-    _set_thresholds(model, list(zip(trial, predictions, strict=True)))
-    if "words" in kept:
-        model.manifest.origin.pop("threshold", None)
-        model.thresholds = {x: y for x, y in model.thresholds.items() if ":" not in x}
-    model.thresholds = model.thresholds | kept
-
-
 def _as_score(segment: Segment) -> Labels:
     """The root makes one wrong word in a long sentence matter."""
     labels = segment.labels or Labels()
     return replace(labels, sentence=1 - (labels.sentence or 0) ** 0.5)
-
-
-def _set_thresholds(model: Model, results: Results) -> None:
-    groups: dict[str, list[tuple[Case, Prediction]]] = defaultdict(list)
-    for case, prediction in results:
-        for head in prediction.tags:
-            groups[head].append((case, prediction))
-        for key in language_keys(case.segment.language) if "words" in prediction.tags else ():
-            groups[key].append((case, prediction))
-    thresholds = {}
-    for key, group in sorted(groups.items()):
-        head, _, language = key.partition(":")
-        good, slips, lengths = _scores(group, head)
-        own_language = len(group) < len(results) and len(good) >= FEWEST_WORDS
-        if len(good) and (own_language or not language):
-            thresholds[key] = _threshold(good, slips, lengths, head)
-    model.thresholds = thresholds
-    if "words" in thresholds:
-        model.manifest.origin["threshold"] = _meaning(groups["words"], thresholds)
-
-
-def _scores(results: Results, head: str) -> tuple[NDArray, NDArray, NDArray]:
-    """The scores in good translations, those of slips, and the length of each good one's source."""
-    good, slips, lengths = [np.empty(0)], [np.empty(0)], [np.empty(0)]
-    for (segment, kind), prediction in results:
-        scores = prediction.tags[head]
-        if kind == "good":
-            good.append(scores)
-            lengths.append(np.full(len(scores), len(getattr(segment.labels, "source", ()))))
-        elif kind == "slips":
-            slips.append(scores[np.equal(getattr(segment.labels, head), 1)])
-    return np.concatenate(good), np.concatenate(slips), np.concatenate(lengths)
-
-
-def _threshold(good: NDArray, slips: NDArray, lengths: NDArray, head: str) -> float:
-    bearable = np.where(lengths > _LONG, _ALARMS_IF_LONG, _ALARMS).mean()
-    limits = [_flagging(good, _ALARMS_IN_GAPS if head == "gaps" else bearable)]
-    if len(slips):
-        limits.append(float(np.quantile(slips, _CATCH)))
-    return min(limits)
-
-
-def _flagging(scores: NDArray, share: float) -> float:
-    """The highest threshold that flags at most this share, however many scores are equal."""
-    return float(np.quantile(scores, share, method="lower")) * (1 - 1e-6)
-
-
-def _meaning(results: Results, thresholds: dict[str, float]) -> str:
-    flagged: dict[str, list[bool]] = {"good": [], "slips": []}
-    for (segment, kind), prediction in results:
-        key = next((x for x in language_keys(segment.language) if x in thresholds), "words")
-        flags = prediction.tags["words"] <= thresholds[key]
-        if kind in flagged:
-            bad = np.equal(getattr(segment.labels, "words", ()), 1)
-            flagged[kind] += flags[bad == (kind == "slips")].tolist()
-    caught, alarms = (sum(flagged[x]) / max(len(flagged[x]), 1) for x in ("slips", "good"))
-    return (
-        f"The word threshold was set without labels. On held-out pairs it flags {caught:.0%} of "
-        f"the words that were spoilt on purpose, and {alarms:.0%} of the words of good "
-        "translations. Real errors are harder to find; `selfqe calibrate` measures that on your "
-        "post-edits."
-    )

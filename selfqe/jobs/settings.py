@@ -261,10 +261,10 @@ class EvaluateSettings(JobSettings):
     behaviour: Behaviour
 
 
-Settings = TypeVar("Settings", bound=BaseModel)
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
-def parse(kind: type[Settings], fields: Any) -> Settings:
+def parse(kind: type[Parsed], fields: Any) -> Parsed:
     try:
         return kind.model_validate(fields)
     except ValidationError as error:

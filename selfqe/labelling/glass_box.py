@@ -16,7 +16,7 @@ from selfqe.progress import progress
 from selfqe.segments import Segment
 
 if TYPE_CHECKING:
-    from selfqe.labelling.translation import Tokens, Translator
+    from selfqe.labelling.translation import TokenIds, Translator
 
 _OF_ONE_PASS = ("tp", "softmax_ent", "sent_std")
 _OF_DROPOUT_PASSES = ("d_tp", "d_var", "d_combo")
@@ -65,8 +65,8 @@ def compute_features(
 
 def _one_pass(
     translator: "Translator",
-    sources: list["Tokens"],
-    translations: list["Tokens"],
+    sources: list["TokenIds"],
+    translations: list["TokenIds"],
     wanted: Collection[str],
 ) -> list[Features]:
     results = translator.force(sources, translations, entropies="softmax_ent" in wanted)
@@ -77,7 +77,7 @@ def _one_pass(
 
 
 def _dropout_passes(
-    translator: "Translator", sources: list["Tokens"], translations: list["Tokens"], passes: int
+    translator: "Translator", sources: list["TokenIds"], translations: list["TokenIds"], passes: int
 ) -> list[Features]:
     features = []
     for rows in _repeated_rows(len(sources), passes, "Dropout passes"):
@@ -90,7 +90,7 @@ def _dropout_passes(
 
 
 def _dropout_translations(
-    translator: "Translator", sources: list["Tokens"], passes: int
+    translator: "Translator", sources: list["TokenIds"], passes: int
 ) -> list[Features]:
     features = []
     for rows in _repeated_rows(len(sources), passes, "Dropout translations"):

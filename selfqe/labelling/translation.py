@@ -15,7 +15,7 @@ from selfqe.models.devices import pick_device, pick_dtype, seeded
 from selfqe.models.pretrained import load_pretrained
 from selfqe.progress import progress
 
-Tokens = list[int]
+TokenIds = list[int]
 
 log = logging.getLogger(__name__)
 
@@ -65,11 +65,11 @@ class Translator:
         pairs = zip(sources, translations, strict=True)
         return [translation if source.strip() else "" for source, translation in pairs]
 
-    def encode_sources(self, sources: Sequence[str]) -> list[Tokens]:
+    def encode_sources(self, sources: Sequence[str]) -> list[TokenIds]:
         rows = [self.tokenizer(self.prefix + source).input_ids for source in sources]
         return self._within(self.max_tokens, rows, "source")
 
-    def encode_translations(self, translations: Sequence[str]) -> list[Tokens]:
+    def encode_translations(self, translations: Sequence[str]) -> list[TokenIds]:
         """The tokens that the model would have had to choose, which a language code is not."""
         rows = [
             self.tokenizer(text_target=text, add_special_tokens=False).input_ids
@@ -79,7 +79,7 @@ class Translator:
         return self._within(self.max_tokens - len(self._prompt) + 1, ended, "translation")
 
     @torch.inference_mode()
-    def generate(self, sources: Sequence[Tokens]) -> list[str]:
+    def generate(self, sources: Sequence[TokenIds]) -> list[str]:
         texts, unfinished = [""] * len(sources), 0
         for batch in self._batches(list(map(len, sources)), "Translating"):
             limits = [self._output_limit(sources[index]) for index in batch]
@@ -106,7 +106,11 @@ class Translator:
 
     @torch.inference_mode()
     def force(
-        self, sources: Sequence[Tokens], translations: Sequence[Tokens], *, entropies: bool = False
+        self,
+        sources: Sequence[TokenIds],
+        translations: Sequence[TokenIds],
+        *,
+        entropies: bool = False,
     ) -> list[Confidence]:
         """What the model thinks of each token of given translations."""
         lengths = [max(map(len, pair)) for pair in zip(sources, translations, strict=True)]
@@ -150,7 +154,7 @@ class Translator:
                 raise ConfigError(f"{self.name} has no language code {code!r}; see its model card")
         self.tokenizer.src_lang, self.tokenizer.tgt_lang = source, target
 
-    def _decoder_prompt(self) -> Tokens:
+    def _decoder_prompt(self) -> TokenIds:
         """What the decoder reads before it chooses. An empty translation shows the convention."""
         empty = self.tokenizer(text_target="").input_ids
         eos = self.tokenizer.eos_token_id
@@ -159,11 +163,11 @@ class Translator:
         start = empty[end + 1 :] or [self.model.generation_config.decoder_start_token_id]
         return start + empty[:end]
 
-    def _output_limit(self, source: Tokens) -> int:
+    def _output_limit(self, source: TokenIds) -> int:
         """Far past any real translation: a model that gets there is repeating itself."""
         return min(3 * len(source) + 16, self.max_tokens - len(self._prompt))
 
-    def _within(self, limit: int, rows: list[Tokens], side: str) -> list[Tokens]:
+    def _within(self, limit: int, rows: list[TokenIds], side: str) -> list[TokenIds]:
         for row in rows:
             if len(row) > limit:
                 # Its number would be that within a shard, so the user gets its words instead.
@@ -186,16 +190,16 @@ class Translator:
                 bar.update(len(batch))
                 start += size
 
-    def _encoder_inputs(self, sources: list[Tokens]) -> dict[str, Any]:
+    def _encoder_inputs(self, sources: list[TokenIds]) -> dict[str, Any]:
         mask = self._padded([[1] * len(source) for source in sources], 0)
         return {"input_ids": self._padded(sources), "attention_mask": mask}
 
-    def _padded(self, rows: list[Tokens], value: int | None = None) -> torch.Tensor:
+    def _padded(self, rows: list[TokenIds], value: int | None = None) -> torch.Tensor:
         value = self.tokenizer.pad_token_id if value is None else value
         return pad_sequence(list(map(torch.tensor, rows)), True, value).to(self.device)
 
 
-def _confidence(logits: torch.Tensor, tokens: Tokens, entropies: bool) -> Confidence:
+def _confidence(logits: torch.Tensor, tokens: TokenIds, entropies: bool) -> Confidence:
     log_probs = logits[: len(tokens)].float().log_softmax(-1)  # [tokens, vocabulary]
     chosen = log_probs[range(len(tokens)), tokens].tolist()
     if not entropies:

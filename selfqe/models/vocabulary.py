@@ -14,14 +14,14 @@ from torch.nn import functional
 from selfqe.models.mapped import MappedRows
 
 
-class Table:
+class WholeWeight:
     """A whole weight with a row for each piece. It is no parameter, and copies share it."""
 
     def __init__(self, rows: Tensor) -> None:
         self.rows = rows
         self.mapped: MappedRows | None = None  # the same rows, where they cost less to read
 
-    def __deepcopy__(self, memo: dict) -> "Table":
+    def __deepcopy__(self, memo: dict) -> "WholeWeight":
         return self
 
     def at(self, ids: Tensor) -> Tensor:
@@ -38,7 +38,11 @@ class CutEmbedding(nn.Module):
     pieces: Tensor  # [K], sorted
 
     def __init__(
-        self, weight: nn.Parameter, pieces: Tensor, table: Table, tables: dict[str, Table]
+        self,
+        weight: nn.Parameter,
+        pieces: Tensor,
+        table: WholeWeight,
+        tables: dict[str, WholeWeight],
     ) -> None:
         super().__init__()
         self.weight, self.table, self.tables = weight, table, tables
@@ -74,7 +78,9 @@ class CutEmbedding(nn.Module):
 def cut(transformer: Any, weights: Sequence[Tensor | None], ids: Tensor) -> None:
     """Keep the rows `ids` of the input embeddings and of the other `weights`, under every name."""
     pieces, embeddings = ids.unique(), transformer.get_input_embeddings().weight
-    tables = {each: Table(each.detach()) for each in (embeddings, *weights) if each is not None}
+    tables = {
+        each: WholeWeight(each.detach()) for each in (embeddings, *weights) if each is not None
+    }
     kept = {each: nn.Parameter(each.detach()[pieces], each.requires_grad) for each in tables}
     by_name = {}
     for name, weight in list(transformer.named_parameters(remove_duplicate=False)):

@@ -23,7 +23,7 @@ DEFAULT_ENCODER = LABSE
 _BATCHES_HELD = 8  # whose vectors wait in memory to be compared
 
 
-class _Match(NamedTuple):
+class _Alignment(NamedTuple):
     """For the pieces of a pair, or of one window of it."""
 
     words: NDArray  # [translation pieces], cosines
@@ -64,7 +64,7 @@ class AlignmentScorer:
             for segment, (translation, source), own in zip(segments, texts, windows, strict=True)
         ]
 
-    def _matches(self, windows: Sequence[Pair]) -> list[_Match]:
+    def _matches(self, windows: Sequence[Pair]) -> list[_Alignment]:
         """A text that several segments share is encoded once."""
         distinct = {side.tobytes(): side for window in windows for side in window}
         vectors = dict(zip(distinct, self._vectors(list(distinct.values())), strict=True))
@@ -84,15 +84,15 @@ class AlignmentScorer:
         return [found[index] for index in range(len(texts))]
 
 
-def _match(translation: Vectors, source: Vectors) -> _Match:
+def _match(translation: Vectors, source: Vectors) -> _Alignment:
     middle, last = (translation.pieces @ source.pieces.mT).numpy()  # each [translation, source]
     cosine = float(translation.sentences @ source.sentences)
     if not middle.size:  # a window of a long text may have nothing of a very short one
         rows, columns = middle.shape
-        return _Match(np.zeros(rows), np.zeros(columns), np.zeros(columns, int), cosine)
+        return _Alignment(np.zeros(rows), np.zeros(columns), np.zeros(columns, int), cosine)
     # A piece of the translation that fits another source piece better covers this one less.
     contested = 2 * last - last.max(axis=1, keepdims=True)
-    return _Match(
+    return _Alignment(
         (middle.max(axis=1) + last.max(axis=1)) / 2,
         (middle.max(axis=0) + contested.max(axis=0)) / 2,
         middle.argmax(axis=0),
@@ -100,15 +100,17 @@ def _match(translation: Vectors, source: Vectors) -> _Match:
     )
 
 
-def _joined(windows: list[_Match]) -> _Match:
+def _joined(windows: list[_Alignment]) -> _Alignment:
     words, source, partners, cosines = zip(*windows, strict=True)
     firsts = np.cumsum([0, *map(len, words[:-1])])
     partners = tuple(own + first for own, first in zip(partners, firsts, strict=True))
-    return _Match._make([*map(np.concatenate, (words, source, partners)), float(np.mean(cosines))])
+    return _Alignment._make(
+        [*map(np.concatenate, (words, source, partners)), float(np.mean(cosines))]
+    )
 
 
 def _prediction(
-    segment: Segment, translation: RunningText, source: RunningText, match: _Match
+    segment: Segment, translation: RunningText, source: RunningText, match: _Alignment
 ) -> Prediction:
     texts, source_texts = (
         split_words(text, segment.pretokenized) for text in (segment.translation, segment.source)

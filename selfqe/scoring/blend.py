@@ -23,7 +23,7 @@ Members = Sequence[Prediction]  # of one segment
 
 
 @dataclass(frozen=True)
-class Term:
+class WeightedInput:
     """One input, standardised with figures that were stored when the blend was fitted."""
 
     name: str  # as `inputs` gives it
@@ -44,7 +44,7 @@ class Sum:
     """A logistic regression: the score is the probability of OK."""
 
     intercept: float
-    terms: Sequence[Term]
+    terms: Sequence[WeightedInput]
 
     def scores(self, inputs: Mapping[str, NDArray]) -> NDArray:
         total = self.intercept + sum(term.weight * term.standardised(inputs) for term in self.terms)

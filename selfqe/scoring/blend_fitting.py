@@ -22,7 +22,7 @@ from selfqe.scoring.blend import (
     BlendScorer,
     Members,
     Sum,
-    Term,
+    WeightedInput,
     inputs,
 )
 from selfqe.scoring.model import Model
@@ -67,8 +67,8 @@ def fit_sum(
     """None unless a member has the head, and the labels differ.
 
     The members' inputs get weights of 0 or more, and those of `context` any. `penalty` pulls the
-    weights towards those of `prior`, or else towards 0. `trust` is by member, as in `Term`.
-    With `member`, only that one's inputs are used.
+    weights towards those of `prior`, or else towards 0. `trust` is by member, as in
+    `WeightedInput`. With `member`, only that one's inputs are used.
     """
     table, good, weights = _table(examples, head)
     names = [name for name in table if name not in (SHORTNESS, COVERAGE)]
@@ -167,10 +167,10 @@ def _table(examples: Sequence[Example], head: str) -> tuple[dict[str, NDArray], 
 
 def _new_term(
     name: str, table: Mapping[str, NDArray], good: NDArray, trust: Mapping[int, tuple[float, float]]
-) -> Term:
+) -> WeightedInput:
     """Centred on what is good, so that where coverage is 0 an input says "as usual"."""
     centre = float(np.median(table[name][good == good.max()]))
     own = next((each for index, each in trust.items() if name.startswith(f"{index}.")), None)
-    term = Term(name, 0, centre, 1, own)
+    term = WeightedInput(name, 0, centre, 1, own)
     spread = float(term.standardised(table).std())
     return replace(term, spread=spread if spread > 1e-6 else 1.0)

@@ -23,7 +23,7 @@ from selfqe.scoring.scorer import Prediction, split_by
 from selfqe.scoring.stated_language import doubt_about_language
 from selfqe.segments import Segment
 
-Outputs = dict[str, NDArray]
+ByHead = dict[str, NDArray]
 
 
 class EstimatorScorer:
@@ -60,7 +60,7 @@ class EstimatorScorer:
             )
         return values
 
-    def _run(self, windows: list[Pair], features: NDArray) -> list[Outputs]:
+    def _run(self, windows: list[Pair], features: NDArray) -> list[ByHead]:
         layout = self.encoder.layout
 
         def run(indices: list[int]) -> tuple[list[int], Packed, dict[str, torch.Tensor]]:
@@ -71,7 +71,7 @@ class EstimatorScorer:
 
         pending = self.budget.run([layout.length(window) for window in windows], run)
         dtype = self.model.transformer.dtype
-        outputs: list[Outputs] = [{} for _ in windows]
+        outputs: list[ByHead] = [{} for _ in windows]
         for indices, packed, results in pending:
             words, source = packed.translation.counts, packed.source.counts
             sizes = {"gaps": words + 1, "source": source, "sentence": torch.ones_like(words)}
@@ -81,13 +81,13 @@ class EstimatorScorer:
                     outputs[index][head] = part
         return outputs
 
-    def _by_word(self, segment: Segment, outputs: Outputs) -> Outputs:
+    def _by_word(self, segment: Segment, outputs: ByHead) -> ByHead:
         for text, heads in ((segment.translation, TAG_HEADS[:2]), (segment.source, TAG_HEADS[2:])):
             if sizes := self.encoder.group_sizes(text, segment.pretokenized):
                 outputs |= {x: to_words(x, outputs[x], sizes, 1.0) for x in heads if x in outputs}
         return outputs
 
-    def _prediction(self, segment: Segment, outputs: Outputs) -> Prediction:
+    def _prediction(self, segment: Segment, outputs: ByHead) -> Prediction:
         iob, sentence = outputs.pop("iob", None), outputs.pop("sentence", None)
         doubt = doubt_about_language(segment) if self.model.config.checks_language else 0.0
         if doubt and "words" in outputs:
@@ -102,7 +102,7 @@ class EstimatorScorer:
         return Prediction(scale.score(value), outputs, values, iob)
 
 
-def _join(windows: list[Outputs]) -> Outputs:
+def _join(windows: list[ByHead]) -> ByHead:
     """The outputs of a segment from those of its windows, which are about equally long."""
     if len(windows) == 1:
         return windows[0]

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from selfqe.errors import ModelError
-from selfqe.evaluation import self_tuning
-from selfqe.scoring.blend import Blend, BlendScorer, Sum, Term
+from selfqe.evaluation import default_thresholds, self_tuning
+from selfqe.scoring.blend import Blend, BlendScorer, Sum, WeightedInput
 from selfqe.scoring.blend_fitting import Example, fit_sum, refit
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.model import Model
@@ -31,7 +31,10 @@ def logistic(x):
 
 
 def test_a_sum_uses_stored_figures_and_counts_a_corpus_as_far_as_it_covers_the_source():
-    terms = [Term("0.usual", 2, 0.5, 0.25, trust=(0.25, 0.75)), Term("1.score", 1, 0, 1)]
+    terms = [
+        WeightedInput("0.usual", 2, 0.5, 0.25, trust=(0.25, 0.75)),
+        WeightedInput("1.score", 1, 0, 1),
+    ]
     scorer = BlendScorer([Answers()], Blend(sums={"words": Sum(0.5, terms)}))
     other = Prediction(0.2, {"words": np.array([0.5, logistic(1)]), "gaps": np.zeros(3)})
     for coverage, logits in ((0.5, [0.5 - 2, 1.5 + 1]), (0, [0.5, 1.5])):
@@ -56,7 +59,7 @@ def test_a_useful_member_gets_weight_and_a_contrary_one_none():
 
 
 def refitted(answers, hters):
-    terms = [Term("0.score", 1, 0.5, 0.3), Term("1.score", 0, 0.5, 0.3)]
+    terms = [WeightedInput("0.score", 1, 0.5, 0.3), WeightedInput("1.score", 0, 0.5, 0.3)]
     scorer = BlendScorer(list(map(Answers, answers)), Blend(sums={"sentence": Sum(0, terms)}))
     thresholds = {scorer.key: {"segment": 0.5, "gaps": 0.1}, "other settings": {"segment": 0.4}}
     model = Model(scorer, Manifest("ensemble", thresholds=thresholds))
@@ -92,5 +95,5 @@ def test_a_member_that_finds_every_generated_fault_leaves_the_others_a_say():
 )
 def test_the_threshold_catches_the_slips_within_the_bearable_false_alarms(length, slips, flagged):
     good = np.linspace(0, 1, 1000)
-    threshold = self_tuning._threshold(good, slips * good, np.full(1000, length), "words")
+    threshold = default_thresholds._threshold(good, slips * good, np.full(1000, length), "words")
     assert (good <= threshold).mean() == pytest.approx(flagged, abs=0.002)
