@@ -27,14 +27,19 @@ from selfqe.segments import Labels, Segment
 # Generated faults are only like real ones: a masked LM finds nearly all, and would leave the other
 # members no weight. So each is first fitted alone, and the joint fit stays close to that.
 _SENTENCE_PENALTY, _TAG_PENALTY, _JOINT_PENALTY = 0.03, 0.003, 0.1
+# A member that was trained on such faults seems better still, so its share of the weight is capped.
+_MOST_IF_REHEARSED = 1 / 3
 _FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvote many slips
 # A source that the corpus covers less than all but this share of its own is of another kind of
 # text. Its words would be flagged just for being new, so trust fades over this much coverage.
 _STRANGE_SHARE, _FADING = 0.1, 0.1
 
 
-def tune_blend(model: Model, trial: Sequence[Case]) -> None:
-    """Fit a blend's weights, and then its thresholds."""
+def tune_blend(model: Model, trial: Sequence[Case], rehearsed: int | None = None) -> None:
+    """Fit a blend's weights, and then its thresholds.
+
+    `rehearsed` is the place of a member that was trained on the trial's kinds of fault.
+    """
     scorer = model.scorer
     assert isinstance(scorer, BlendScorer)
     trial = [case for case in trial if is_judged_by_model(model, case.segment)]
@@ -58,7 +63,7 @@ def tune_blend(model: Model, trial: Sequence[Case]) -> None:
         ]
         trust = dict.fromkeys(learned, (0.0, 1.0) if head == SENTENCE else (usual - _FADING, usual))
         if fitted := _fit(examples, head, trust, len(scorer.members)):
-            sums[head] = fitted
+            sums[head] = fitted if rehearsed is None else _capped(fitted, rehearsed)
     if SENTENCE not in sums:
         raise InputError("too few of the pairs have words that the models can read")
     scorer.blend = model.manifest.blend = Blend(sums=sums)
@@ -76,6 +81,20 @@ def _fit(
     terms = [replace(x, weight=x.weight / len(alone) ** 0.5) for own in alone for x in own.terms]
     context = [SHORTNESS] if head == "words" else []
     return fit_sum(examples, head, _JOINT_PENALTY, context=context, prior=Sum(0, terms))
+
+
+def _capped(fitted: Sum, member: int) -> Sum:
+    """What the member has above its share goes to the others, in proportion to what they have."""
+    evidence = [term for term in fitted.terms if term.name != SHORTNESS]
+    own = [term for term in evidence if term.name.startswith(f"{member}.")]
+    total = sum(term.weight for term in evidence)
+    share = sum(term.weight for term in own) / total if total else 0
+    if not _MOST_IF_REHEARSED < share < 1:  # at 1, no other member is of any use
+        return fitted
+    factors = {term.name: (1 - _MOST_IF_REHEARSED) / (1 - share) for term in evidence}
+    factors |= {term.name: _MOST_IF_REHEARSED / share for term in own}
+    terms = [replace(x, weight=x.weight * factors.get(x.name, 1)) for x in fitted.terms]
+    return replace(fitted, terms=terms)
 
 
 def _as_score(segment: Segment) -> Labels:

@@ -113,9 +113,12 @@ class Adaptation:
         write_memory(memory, progress(rest, "Splitting into words"), origin)
         write_alignment(alignment, self.encoder, {})
         trained = [self._train(rest)] if self.time else []
-        model = load([memory, alignment, *trained, *given], device=self.device, seed=self.seed)
+        members = [memory, alignment, *trained, *given]
+        model = load(members, device=self.device, seed=self.seed)
         log.info("Fitting the blend to the held-out pairs, and to spoilt copies of them.")
-        tune_blend(model, make_trial(held_out, rest, self.seed))
+        ready_made = ready_made_folder().resolve()
+        rehearsed = members.index(ready_made) if ready_made in members else None
+        tune_blend(model, make_trial(held_out, rest, self.seed), rehearsed)
         if len(rest) < 0.98 * len(good):  # a small corpus cannot spare them
             write_memory(memory, good, origin)
         del origin["languages"]  # a blend knows those of its members

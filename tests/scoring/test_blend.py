@@ -91,6 +91,20 @@ def test_a_member_that_finds_every_generated_fault_leaves_the_others_a_say():
 
 
 @pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([0.5, 0.5, 1, 4, -3], [1, 1, 2, 2, -3]),
+        ([1, 1, 1, 1, -3], [1, 1, 1, 1, -3]),
+        ([0, 0, 0, 2, -3], [0, 0, 0, 2, -3]),
+    ],
+)
+def test_a_member_that_was_trained_on_such_faults_gets_at_most_a_third(before, after):
+    names = "0.usual", "0.stems", "1.aligned", "2.score", "shortness"
+    fitted = Sum(1, [WeightedInput(name, x, 0, 1) for name, x in zip(names, before, strict=True)])
+    assert [x.weight for x in self_tuning._capped(fitted, 2).terms] == pytest.approx(after)
+
+
+@pytest.mark.parametrize(
     ("length", "slips", "flagged"), [(5, 0.9, 0.03), (30, 0.9, 0.25), (30, 0.1, 0.085)]
 )
 def test_the_threshold_catches_the_slips_within_the_bearable_false_alarms(length, slips, flagged):
