@@ -115,8 +115,9 @@ def stages(*overrides):
     return {job.folder.name: job.settings for job in Distillation(Path("out"), overrides)._jobs()}
 
 
-def test_the_human_stage_takes_the_parts_that_have_labels(quick):
+def test_the_human_stage_takes_the_parts_that_have_labels(quick, tiny_bert):
     human = stages(*quick, *files("data", post_edit="pe"))["human"]  # beside the sample's 400
+    human = human.model_copy(update={"encoder": tiny_bert})  # no student has been trained
     assert len(list(Inputs(human).set.corpus.read())) == 60
 
 

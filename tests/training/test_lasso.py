@@ -34,7 +34,7 @@ def blend(answers, gold):
         return SimpleNamespace(predict=predict, key="", features=[], encoders=[], device=device)
 
     model = Model(BlendScorer(list(map(member, answers))), Manifest("ensemble"))
-    segments = [replace(Segment("a", "b", i), labels=Labels(x)) for i, x in enumerate(gold)]
+    segments = [replace(Segment("a", f"b{i}", i), labels=Labels(x)) for i, x in enumerate(gold)]
     scored = lasso.blend_by_lasso(model, Split(Corpus("dev", lambda: segments, (), scale="da")))
     return [prediction.values["da"] for _, prediction in scored], model.manifest.blend
 
