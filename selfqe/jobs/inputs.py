@@ -20,7 +20,7 @@ from selfqe.labelling.features import TranslatorChoice, with_features
 from selfqe.labelling.mix import Mix
 from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.pretrained import locate
-from selfqe.scoring.languages import summarise_languages
+from selfqe.scoring.languages import summarise_languages, the_other_way
 from selfqe.scoring.manifest import Manifest, manifests_in
 from selfqe.training.methods import reads_running_text
 
@@ -108,15 +108,16 @@ class Inputs:
     @cached_property
     def earlier(self) -> list[Manifest]:
         """Of the models that this one starts from, or is taught by."""
-        sources = [self.settings.labels, *(self.settings.mix or {}).values()]
-        teachers = [folder for each in sources for folder in each.teachers]
+        teachers = [folder for each in self.settings.label_sources for folder in each.teachers]
         return manifests_in([locate(self.settings.encoder), *teachers])
 
     @property
     def languages(self) -> list[dict[str, Any]]:
         """The language pairs that this model learns, and those that the earlier ones knew."""
         inherited = [each for model in self.earlier for each in model.origin.get("languages", ())]
-        return inherited + [each for part in self.set.parts for each in _languages(part)]
+        own = [each for part in self.set.parts for each in _languages(part)]
+        turns = any(x.source == "faults" and x.backward != 0 for x in self.settings.label_sources)
+        return inherited + own + [the_other_way(each) for each in own if turns]
 
     @property
     def leaks_filtered(self) -> bool:

@@ -229,8 +229,11 @@ class TrainSettings(JobSettings):
 
     @property
     def has_helpers(self) -> bool:
-        sources = [self.labels, *(self.mix or {}).values()]
-        return super().has_helpers or any(each.source != "human" for each in sources)
+        return super().has_helpers or any(each.source != "human" for each in self.label_sources)
+
+    @property
+    def label_sources(self) -> list[LabelSource]:
+        return [self.labels, *(self.mix or {}).values()]
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

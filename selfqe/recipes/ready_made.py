@@ -1,6 +1,6 @@
 """Turns a job of `experiment=ready_made` into the folder that ships with selfqe.
 
-    python -m selfqe.recipes.ready_made JOB FOLDER
+python -m selfqe.recipes.ready_made JOB FOLDER
 """
 
 import argparse
@@ -64,6 +64,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--int8", action="store_true", help="its quality holds in int8, as measured")
+    parser.add_argument("--int8", action="store_true", help="it was measured to hold in int8")
     flags = parser.parse_args()
     finish(flags.job, flags.folder, good_dev_pairs(), flags.int8)

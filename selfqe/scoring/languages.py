@@ -44,6 +44,13 @@ def summarise_languages(segments: Iterable[Segment]) -> list[dict[str, Any]]:
     return [_entry(pair, count, samples[pair]) for pair, count in counts.most_common()]
 
 
+def the_other_way(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """The entry of the same corpus with its two sides exchanged."""
+    other = dict(zip(_SIDES, reversed(_SIDES), strict=True))
+    names = {name: name.partition("_") for name in entry}
+    return {other.get(x, x) + mark + rest: entry[name] for name, (x, mark, rest) in names.items()}
+
+
 def pair_names(entries: Iterable[Mapping[str, Any]]) -> str:
     """Such as "en to de, en to fr". It is empty if no language is named."""
     pairs = dict.fromkeys((entry["source"], entry["target"]) for entry in entries)

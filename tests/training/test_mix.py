@@ -90,7 +90,11 @@ def test_the_ready_made_recipe_trains_and_can_be_trained_further(selfqe, quick, 
 def test_generated_faults_are_a_label_source_by_themselves(selfqe, quick):
     overrides = ["method=estimator", "labels.source=faults", "hydra.run.dir=job"]
     selfqe("train", *quick, *overrides).json()
-    assert load("job/model").manifest.estimator.heads == ["sentence", "words", "gaps", "source"]
+    manifest = load("job/model").manifest
+    assert manifest.estimator.heads == ["sentence", "words", "gaps", "source"]
+    forth, back = manifest.origin["languages"]
+    assert (forth["source"], back["source"], back["target"]) == ("en", "de", "en")
+    assert back["source_words"] == forth["target_words"] != forth["source_words"]
 
 
 def test_a_mix_and_other_data_are_refused_together(selfqe, quick):
