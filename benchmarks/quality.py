@@ -118,6 +118,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="of adapting")
     parser.add_argument("--keep", type=Path, help="a folder for the adapted models, to use again")
     parser.add_argument("--quick", action="store_true", help="without the untrained encoder")
+    parser.add_argument("--no-ready-made", dest="ready_made", action="store_false")
     flags = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
 
@@ -130,7 +131,8 @@ def main() -> None:
                 model = named()
             else:
                 folder = (flags.keep or Path(scratch)) / f"{trial.taught_by}-seed-{flags.seed}"
-                model = load(Adaptation(folder, trial.train, trial.guarded, seed=flags.seed).run())
+                options = {"ready_made": flags.ready_made, "seed": flags.seed}
+                model = load(Adaptation(folder, trial.train, trial.guarded, **options).run())
             columns = measure(model, trial, not flags.quick)
             columns["published"] = PUBLISHED.get((name, flags.split), {})
             for figure in trial.figures:

@@ -10,6 +10,7 @@ jobs/review-job.tsv.
 import argparse
 import csv
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -25,6 +26,7 @@ from selfqe.data.named import GROUPS, SAMPLE, load_named
 from selfqe.labelling.behaviour import Contrast, check_behaviour
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.metrics.sentences import correlations, error_finding
+from selfqe.recipes.ready_made import good_pairs_of
 from selfqe.scoring.alignment import DEFAULT_ENCODER
 from selfqe.scoring.loading import load
 from selfqe.scoring.model import Model
@@ -41,6 +43,7 @@ WMT22 = {
 }
 # For each language, the one whose real translation stands in for it.
 WRONG_LANGUAGES = {"de": "nl", "fr": "es", "ru": "uk", "ja": "ko", "tr": "id"}
+_SIZES = (2, "1 or 2"), (5, "3 to 5"), (12, "6 to 12"), (np.inf, "over 12")
 _CONTRASTS, _FOR_A_THRESHOLD = 100, 300  # segments
 
 Row = dict[str, object]
@@ -111,6 +114,25 @@ def review(bench: Bench) -> Iterator[Row]:
             yield {"set": "review job", "figure": figure, "model": picked[among].mean()}
 
 
+def calibration(bench: Bench) -> Iterator[Row]:
+    """How good translations fare under the model's thresholds, by length and by language."""
+    groups = defaultdict(list)
+    for each in bench.model.assess(good_pairs_of(bench.split)):
+        words = len(each.source_words)
+        size = next(name for most, name in _SIZES if words <= most)
+        for name in (f"{size} words", f"into {each.segment.language}"):
+            groups[name].append(each)
+    for name, own in sorted(groups.items()):
+        scores = np.array([each.score_or_zero for each in own])
+        yield {
+            "good pairs": name,
+            "count": len(own),
+            "median score": np.median(scores),
+            "to review": np.mean(scores <= bench.model.thresholds.get("segment", np.nan)),
+            "words flagged": np.mean([word.tag == "BAD" for each in own for word in each.words]),
+        }
+
+
 def gross_faults(bench: Bench) -> Iterator[Row]:
     for language, other in WRONG_LANGUAGES.items():
         yield from _caught(bench, f"interface {language}", _contrasts(bench, language, other))
@@ -171,7 +193,8 @@ def _mean(rows: list[Row]) -> Row:
     return {"set": "mean", "figure": rows[0]["figure"], **means}
 
 
-PARTS = {x.__name__: x for x in (direct_assessments, word_tags, unseen_pairs, review, gross_faults)}
+_PARTS = direct_assessments, word_tags, unseen_pairs, review, calibration, gross_faults
+PARTS = {part.__name__: part for part in _PARTS}
 
 
 def main() -> None:

@@ -20,5 +20,5 @@ method:
 batch_size: 24
 dropout: 0.0 # it sees most rows only once
 trainer:
-  max_steps: 8000
+  max_steps: 5350
   gradient_clip_val: 1.0

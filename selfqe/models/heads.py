@@ -44,6 +44,8 @@ class HeadsConfig:
     worst_tags: bool = False  # the sentence head also sees each tag head's worst tag
     compares_sides: bool = False  # the heads also see how like its counterpart each word is
     checks_language: bool = False  # a translation that is not in its stated language loses score
+    # A model knows less about a short pair, and hedges. Its value gets this times `shortness`.
+    length_allowance: float = 0.0
 
 
 class Standardiser(nn.Module):

@@ -4,13 +4,19 @@ python -m selfqe.recipes.ready_made JOB FOLDER
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import QuantileRegressor
 
 from selfqe.data.named import GROUPS, load_named
+from selfqe.errors import ModelError
 from selfqe.labelling.sources import good_pairs
+from selfqe.models.heads import TAG_HEADS
+from selfqe.scoring.estimator import EstimatorScorer, shortness
 from selfqe.scoring.loading import load
 from selfqe.scoring.manifest import Thresholds
 from selfqe.scoring.thresholds import Scored
@@ -18,37 +24,49 @@ from selfqe.segments import Segment
 
 _OF_EACH_SET = 60  # good pairs
 # The share of good words, gaps, source words and segments that the thresholds flag.
-_FALSE_ALARMS = {"words": 0.03, "gaps": 0.002, "source": 0.02, "segment": 0.2}
+_FALSE_ALARMS = {"words": 0.07, "gaps": 0.002, "source": 0.02, "segment": 0.2}
 _CREDITS = (
     "This is an adapter for LaBSE (Feng et al., 2022; Apache-2.0). It learned from the human "
     "judgements and post-edits of MLQE-PE (Fomicheva et al., 2022; CC0), and from generated faults "
     "in those post-edits and in the interface strings of Chromium 156 (copyright The Chromium "
     "Authors; BSD-3-Clause). Its figures by language, and what it misses, are in selfqe's "
-    "docs/ready-made.md."
+    "ready_made/README.md."
 )
 
 
-def good_dev_pairs() -> list[Segment]:
+def good_pairs_of(split: str) -> list[Segment]:
     """Translations by people, in every language of the training set, that it was not trained on."""
     pairs = []
     for name in (*GROUPS["interface"], *GROUPS["wmt20"]):
-        if dev := load_named(name, "dev"):
-            pairs += Random(name).sample(list(good_pairs(dev).read()), _OF_EACH_SET)
+        if corpus := load_named(name, split):
+            pairs += Random(name).sample(list(good_pairs(corpus).read()), _OF_EACH_SET)
     return pairs
 
 
-def thresholds_for(good: Scored) -> Thresholds:
+def allowance_for(lengths: NDArray, scores: NDArray) -> float:
+    """With it, one cut-off sends as many good short texts to review as good long ones."""
+    line = QuantileRegressor(quantile=_FALSE_ALARMS["segment"], alpha=0)
+    return round(-float(line.fit(lengths[:, None], scores).coef_[0]), 3)
+
+
+def thresholds_for(good: Scored, scores: NDArray) -> Thresholds:
     """One set for all languages, so that those it never saw are treated alike."""
-    rows = [each.tags | {"segment": np.array([each.score])} for _, each in good]
-    return {
-        name: round(float(np.quantile(np.concatenate([row[name] for row in rows]), share)), 3)
-        for name, share in _FALSE_ALARMS.items()
-    }
+    values = {head: np.concatenate([each.tags[head] for _, each in good]) for head in TAG_HEADS}
+    values["segment"] = scores
+    return {x: round(float(np.quantile(values[x], share)), 3) for x, share in _FALSE_ALARMS.items()}
 
 
 def finish(job: Path, folder: Path, good: list[Segment], int8: bool) -> None:
-    model = load(job)
-    model.thresholds = thresholds_for(list(model.predict(good)))
+    model = load(job, precision="int8" if int8 else "auto")
+    scorer = model.scorer
+    if not isinstance(scorer, EstimatorScorer):
+        raise ModelError(f"{job} is not a job of experiment=ready_made")
+    scored = list(model.predict(good))
+    lengths = np.array([shortness(scorer.encoder.encode(each)) for each in good])
+    scores = np.array([each.score for _, each in scored])
+    allowance = allowance_for(lengths, scores)
+    model.manifest.estimator = replace(scorer.model.config, length_allowance=allowance)
+    model.thresholds = thresholds_for(scored, scores + allowance * lengths)
     origin = model.manifest.origin
     del origin["languages"]  # or users would be warned of every language pair but these
     origin["threshold"] = (
@@ -66,4 +84,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--int8", action="store_true", help="it was measured to hold in int8")
     flags = parser.parse_args()
-    finish(flags.job, flags.folder, good_dev_pairs(), flags.int8)
+    finish(flags.job, flags.folder, good_pairs_of("dev"), flags.int8)

@@ -40,15 +40,13 @@ class EstimatorScorer:
     @torch.inference_mode()
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]:
         features = np.array([self._features_of(segment) for segment in segments], np.float32)
-        windows = [
-            split_into_windows(self.encoder.encode(segment), self.encoder.layout)
-            for segment in segments
-        ]
+        pairs = list(map(self.encoder.encode, segments))
+        windows = [split_into_windows(pair, self.encoder.layout) for pair in pairs]
         counts = list(map(len, windows))
         outputs = self._run(list(flatten(windows)), features.repeat(counts, axis=0))
         return [
-            self._prediction(segment, self._by_word(segment, _join(own)))
-            for segment, own in zip(segments, split_into(outputs, counts), strict=True)
+            self._prediction(segment, pair, self._by_word(segment, _join(own)))
+            for segment, pair, own in zip(segments, pairs, split_into(outputs, counts), strict=True)
         ]
 
     def _features_of(self, segment: Segment) -> list[float]:
@@ -87,7 +85,7 @@ class EstimatorScorer:
                 outputs |= {x: to_words(x, outputs[x], sizes, 1.0) for x in heads if x in outputs}
         return outputs
 
-    def _prediction(self, segment: Segment, outputs: ByHead) -> Prediction:
+    def _prediction(self, segment: Segment, pair: Pair, outputs: ByHead) -> Prediction:
         iob, sentence = outputs.pop("iob", None), outputs.pop("sentence", None)
         doubt = doubt_about_language(segment) if self.model.config.checks_language else 0.0
         if doubt and "words" in outputs:
@@ -96,10 +94,16 @@ class EstimatorScorer:
             tags = outputs.get("words", next(iter(outputs.values())))
             return Prediction(float(tags.sum()) / max(len(tags), 1), outputs, iob=iob)
         scale = SCALES[self.model.config.scale or "score"]
-        value = scale.clip(float(sentence[0]))
+        value = scale.clip(
+            float(sentence[0]) + self.model.config.length_allowance * shortness(pair)
+        )
         value += doubt * (scale.worst - value)
         values = {} if scale.name == "score" else {scale.name: value}
         return Prediction(scale.score(value), outputs, values, iob)
+
+
+def shortness(pair: Pair) -> float:
+    return max(len(pair.translation) + len(pair.source), 1) ** -0.5
 
 
 def _join(windows: list[ByHead]) -> ByHead:
