@@ -82,8 +82,7 @@ class DevSelection(Callback):
             if weights is not None:  # on another thread, so that the device need not wait
                 writer, tokenizer = ThreadPoolExecutor(1), module.data.set.encoder.tokenizer
                 self._saving = writer.submit(self._save, weights, tokenizer, manifest)
-                # A CPU has no idle core, and the next step beside the copy would need more memory.
-                writer.shutdown(wait=module.device.type == "cpu")
+                writer.shutdown(wait=False)
         if self.stop:
             verdict = trainer.is_global_zero and self.stop(step, merit)
             trainer.should_stop |= trainer.strategy.broadcast(verdict)
