@@ -33,21 +33,8 @@ class Archive:
     sha256: str | None = None
 
     def unpacked(self) -> Path:
-        return made_once("unpacked", fingerprint([self.url, self.sha256]), self._unpack)
-
-    def _unpack(self, folder: Path) -> None:
-        archive = self.fetch()
-        try:
-            if archive.suffix == ".zip":
-                with zipfile.ZipFile(archive) as zipped:
-                    zipped.extractall(folder)
-            else:
-                with tarfile.open(archive) as tarred:
-                    tarred.extractall(folder, filter="data")
-        except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error) as error:
-            raise DownloadError(
-                f"{archive} is damaged ({error}); delete it and try again"
-            ) from None
+        key = fingerprint([self.url, self.sha256])
+        return made_once("unpacked", key, lambda folder: unpack(self.fetch(), folder))
 
     def fetch(self) -> Path:
         import pooch
@@ -78,6 +65,18 @@ class Archive:
             except ValueError:
                 raise DownloadError(f"{self.url} does not have the published checksum") from None
         return target
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    try:
+        if archive.suffix == ".zip":
+            with zipfile.ZipFile(archive) as zipped:
+                zipped.extractall(folder)
+        else:
+            with tarfile.open(archive) as tarred:
+                tarred.extractall(folder, filter="data")
+    except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error) as error:
+        raise DownloadError(f"{archive} is damaged ({error}); delete it and try again") from None
 
 
 def published(path: str) -> Archive:

@@ -1,11 +1,12 @@
 """Chromium's interface strings, from English into 26 languages."""
 
-import tarfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from selfqe.data.cache import download_folder, made_once
 from selfqe.data.corpus import Corpus
+from selfqe.data.downloads import unpack
 from selfqe.data.lines import read_lines
 from selfqe.errors import DownloadError
 from selfqe.files import fingerprint
@@ -39,9 +40,4 @@ def _unpacked() -> Path:
             f"{archive} is missing; it is built from Chromium's packages, as docs/ready-made.md "
             "explains"
         )
-
-    def unpack(folder: Path) -> None:
-        with tarfile.open(archive) as tarred:
-            tarred.extractall(folder, filter="data")
-
-    return made_once("unpacked", fingerprint(None, [archive]), unpack)
+    return made_once("unpacked", fingerprint(None, [archive]), partial(unpack, archive))
