@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> None:
     for out in set(outputs.values()) - {flags.output}:
         guard.check(out)
 
-    decisions = [each for path in flags.decisions for each in read_decisions(path, source.options)]
+    decisions = [each for path in flags.decisions for each in read_decisions(path)]
     by_file = _by_file(decisions, flags.input or flags.translations)
     results = {
         path: apply_decisions(by_file.pop(path), path, source.options, flags.sources)

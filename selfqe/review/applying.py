@@ -12,7 +12,13 @@ from typing import NamedTuple
 
 from selfqe.data.formats.entries import Entry, ReadOptions
 from selfqe.data.formats.po_output import PoEditor
-from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_entries
+from selfqe.data.formats.reading import (
+    DELIMITED_FORMATS,
+    JSON_FORMATS,
+    XLIFF_FORMATS,
+    format_of,
+    read_entries,
+)
 from selfqe.data.formats.splicing import Editor, Refused
 from selfqe.data.formats.table_editing import DelimitedEditor, JsonLinesEditor, TextEditor
 from selfqe.data.formats.workbook_editing import WorkbookEditor
@@ -26,9 +32,9 @@ from selfqe.segments import MAX_CHARACTERS, Segment
 _EDITORS: dict[str, Callable[[Path, ReadOptions], Editor]] = {
     **dict.fromkeys(XLIFF_FORMATS, XliffEditor),
     "po": PoEditor,
-    **dict.fromkeys(("tsv", "csv", "txt"), DelimitedEditor),
+    **dict.fromkeys(DELIMITED_FORMATS, DelimitedEditor),
     "xlsx": WorkbookEditor,
-    **dict.fromkeys(("jsonl", "ndjson"), JsonLinesEditor),
+    **dict.fromkeys(JSON_FORMATS, JsonLinesEditor),
     "lines": TextEditor,
 }
 _MISREAD = "the file cannot hold the correction so that it reads back the same"

@@ -24,7 +24,8 @@ class Memory:
     def __init__(self, units: Iterable[tuple[str, str]]) -> None:
         """Each unit is a source and its translation. Later ones are taken to be newer."""
         self._units: dict[str, list[tuple[str, str]]] = {}
-        for unit in units:
+        # Real memories repeat a unit for each of its contexts, so only its last copy is kept.
+        for unit in reversed(dict.fromkeys(reversed(list(units)))):
             if key := comparable(unit[0]):
                 self._units.setdefault(key, []).append(unit)
 

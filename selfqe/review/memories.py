@@ -7,6 +7,7 @@ from pathlib import Path
 
 from more_itertools import spy
 
+from selfqe.data.formats.columns import MissingColumn
 from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
 from selfqe.data.formats.reading import read_segments
 from selfqe.errors import InputError, first_few
@@ -24,7 +25,8 @@ class Memories:
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path, self._options = path, options
-        self._units: dict[str | None, _Units] = {}  # by the language that is read as the source
+        self._units: dict[_Languages, _Units] = {}  # by the languages that the file was read in
+        self._has_language_columns = False  # as a table headed `en,de,fr` has
         self._built: dict[object, Memory] = {}  # by the units' languages
         self._for_languages: dict[_Languages, Memory] = {}  # by the input's languages
 
@@ -57,7 +59,7 @@ class Memories:
     def _between(self, source: str | None, target: str | None) -> Memory:
         # Units in en-US serve a source in en-GB too, but pt-PT is no translation into pt-BR.
         base = (source or language_tag(self._options.source_language) or "").partition("-")[0]
-        units = self._read(base or None)
+        units = self._read(base or None, target)
         pairs = [
             (ours, theirs)
             for ours, theirs in units
@@ -76,20 +78,30 @@ class Memories:
             self._built[base, used] = Memory(unit for pair in used for unit in units[pair])
         return self._built[base, used]
 
-    def _read(self, source: str | None) -> _Units:
-        """A TMX file has no direction, so any of its languages can be read as the source."""
-        if source not in self._units:
-            units: _Units = defaultdict(list)
-            options = ReadOptions(source_language=source)
+    def _read(self, source: str | None, target: str | None) -> _Units:
+        """Read the file once for each source language, since a TMX file has no direction.
+
+        A table whose columns are headed with languages is read once for each pair of them.
+        """
+        key = source, target if self._has_language_columns else None
+        if key not in self._units:
             try:
-                for each in read_segments(self._path, options, training=True, skipped=Counter()):
-                    translation = each.post_edit or each.translation
-                    if translation.strip() and not each.details.plural:
-                        units[each.source_language, each.language].append(
-                            (each.source, translation)
-                        )
-            except InputError:
-                if not self._units:  # or the file is sound, and only lacks this source language
+                self._units[key] = _confirmed_units(self._path, *key)
+            except InputError as error:
+                if isinstance(error, MissingColumn) and target and not self._has_language_columns:
+                    self._has_language_columns = True
+                    return self._read(source, target)
+                if not self._units:
                     raise
-            self._units[source] = units
-        return self._units[source]
+                self._units[key] = {}  # it was read before, so it only lacks these languages
+        return self._units[key]
+
+
+def _confirmed_units(path: Path, source: str | None, target: str | None) -> _Units:
+    units: _Units = defaultdict(list)
+    options = ReadOptions(source_language=source, target_language=target)
+    for each in read_segments(path, options, training=True, skipped=Counter()):
+        translation = each.post_edit or each.translation
+        if translation.strip() and not each.details.plural:
+            units[each.source_language, each.language].append((each.source, translation))
+    return units

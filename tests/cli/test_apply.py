@@ -442,3 +442,11 @@ def test_public_files_are_written_back(data_dir, selfqe):
             )
             assert [each.translation for each in read(path.name)] == [*choices.values()]
             assert all(each.details.confirmed for each in read(path.name))
+
+
+def test_naming_a_language_drops_no_decision(apply):
+    table = "source,target,language\nYes,Jo,de\nYes,Ouais,fr\n"
+    written = apply("a.csv", table, {0: "Ja", 1: "Oui"}, "--target-language", "de")
+    assert written == "source,target,language\nYes,Ja,de\nYes,Oui,fr\n"
+    french = 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Yes"\nmsgstr "Ouais"\n'
+    assert "other language" in apply("a.po", french, {0: "Oui"}, "--target-language", "de")

@@ -75,3 +75,17 @@ def test_the_index_finds_what_comparing_with_every_unit_finds():
         query = text.replace(rng.choice(text.split()), "xyz", 1)
         best = max(Levenshtein.normalized_similarity(query, each) for each in texts)
         assert memory.closest(query).similarity == round(best, 3)
+
+
+@pytest.mark.parametrize(("language", "known"), [("de", "Zumachen"), ("fr", "Fermer")])
+def test_a_memory_may_be_a_table_headed_with_languages(tmp_path, language, known):
+    (path := tmp_path / "memory.csv").write_text("en-US,de-DE,fr\nClose it,Zumachen,Fermer\n")
+    [[issue]] = selfqe.check(
+        ["Close it"], ["Anders"], language=language, source_language="en", memory=path
+    )
+    assert issue.reason == f'the memory translates this source as "{known}"'
+
+
+def test_a_repeated_unit_is_compared_once_and_counts_as_new():
+    memory = Memory([("OK", "Gut"), ("OK", "Ja")] * 1000 + [("OK", "Gut")])
+    assert memory.exact("OK") == ["Ja", "Gut"]

@@ -18,29 +18,31 @@ MAX_LINE = 4_000_000  # characters: room for several texts at the limit, every c
 
 
 def read_jsonl(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
+    """A segment for each object. An object may also be a decision from the review page."""
     columns_of = lru_cache(maxsize=64)(lambda keys: Columns(keys, options, path, line))
-    number = previous = 0
-    for line, text in enumerate(read_lines(path, MAX_LINE), 1):
-        if text.strip():
-            number += 1
-            record = _parse(text, path, line)
-            if is_decision(record):
-                yield decision_entry(record, options, path, line)
-                continue
-            fields, blanks = dict(enumerate(record.values())), line - previous - 1
-            yield Entry(columns_of(tuple(record)).segment(fields, number, line, None, blanks), line)
-            previous = line
+    previous = 0
+    for number, (line, record) in enumerate(json_records(path), 1):
+        if is_decision(record):
+            yield decision_entry(record, options, path, line)
+            continue
+        fields, blanks = dict(enumerate(record.values())), line - previous - 1
+        yield Entry(columns_of(tuple(record)).segment(fields, number, line, None, blanks), line)
+        previous = line
 
 
-def read_decisions(path: Path, options: ReadOptions) -> Iterator[Segment]:
-    """Those of a file that holds nothing else. Only another language is left out."""
+def read_decisions(path: Path) -> Iterator[Segment]:
+    """Every decision in a file that the review page exported, whatever its language."""
+    for line, record in json_records(path):
+        if not is_decision(record):
+            raise InputError.at(path, line, "not a decision that the review page exported")
+        yield decision_entry(record, ReadOptions(), path, line).segment
+
+
+def json_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The number and the object of each line that is not blank."""
     for line, text in enumerate(read_lines(path, MAX_LINE), 1):
         if text.strip():
-            if not is_decision(record := _parse(text, path, line)):
-                raise InputError.at(path, line, "not a decision that the review page exported")
-            entry = decision_entry(record, options, path, line)
-            if entry.not_for_scoring != "other language":
-                yield entry.segment
+            yield line, _parse(text, path, line)
 
 
 def _parse(text: str, path: Path, line: int) -> dict[str, Any]:

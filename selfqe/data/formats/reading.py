@@ -19,10 +19,12 @@ from selfqe.segments import MAX_CHARACTERS, Segment
 Reader = Callable[[Path, ReadOptions, Counter[str]], Iterator[Entry]]
 
 XLIFF_FORMATS = ("xlf", "xliff", "sdlxliff", "mqxliff", "mxliff")
+DELIMITED_FORMATS = ("tsv", "csv", "txt")  # Excel calls its TSV files .txt
+JSON_FORMATS = ("jsonl", "ndjson")
 _WITH_COLUMNS: dict[str, Reader] = {
-    **dict.fromkeys(("tsv", "csv", "txt"), read_delimited),  # Excel calls its TSV files .txt
+    **dict.fromkeys(DELIMITED_FORMATS, read_delimited),
     "xlsx": read_workbook,
-    **dict.fromkeys(("jsonl", "ndjson"), read_jsonl),
+    **dict.fromkeys(JSON_FORMATS, read_jsonl),
 }
 _READERS: dict[str, Reader] = {
     **_WITH_COLUMNS,
@@ -31,6 +33,7 @@ _READERS: dict[str, Reader] = {
     "po": read_po,
 }
 FORMATS = tuple(_READERS)
+_SURE_EXTENSIONS = frozenset(FORMATS) - {"txt"}  # a .txt file is as often plain text or a note
 
 
 def read_segments(
@@ -66,7 +69,7 @@ def format_of(path: Path, options: ReadOptions) -> str:
 
 def has_format(path: Path) -> bool:
     """Whether its name says that it is more than a text on each line."""
-    return path.is_dir() or _extension(path) in set(FORMATS) - {"txt"}
+    return path.is_dir() or _extension(path) in _SURE_EXTENSIONS
 
 
 def _extension(path: Path) -> str:
@@ -75,7 +78,7 @@ def _extension(path: Path) -> str:
 
 def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = None) -> list[Path]:
     """Hidden files and a spreadsheet's lock files are not the user's. A .txt is mostly a note."""
-    wanted = {format_of(folder, options)} if options.format else set(FORMATS) - {"txt"}
+    wanted = {format_of(folder, options)} if options.format else set(_SURE_EXTENSIONS)
     if not wanted.isdisjoint(XLIFF_FORMATS):
         wanted.update(XLIFF_FORMATS)
     visible = [

@@ -1,6 +1,5 @@
 """A glossary's terms: from any file of segments, or a table headed as glossaries are."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,9 +10,9 @@ from typing import Any, NamedTuple
 
 from selfqe.data.formats.columns import USUAL_NAMES, MissingColumn, name_key
 from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
-from selfqe.data.formats.reading import files_in, format_of, read_segments
+from selfqe.data.formats.jsonl import json_records
+from selfqe.data.formats.reading import JSON_FORMATS, files_in, format_of, read_segments
 from selfqe.data.formats.tables import Row
-from selfqe.data.lines import read_lines
 from selfqe.errors import InputError
 from selfqe.segments import Segment
 
@@ -77,8 +76,8 @@ def _under_any_header(path: Path, options: ReadOptions) -> list[Concept]:
 
 
 def _concepts(path: Path, options: ReadOptions) -> Iterator[Concept]:
-    is_json = format_of(path, options) in ("jsonl", "ndjson")
-    records = (json.loads(line) for line in read_lines(path) if line.strip())
+    is_json = format_of(path, options) in JSON_FORMATS
+    records = (record for _, record in json_records(path))
     for segment in read_segments(path, options, training=False, skipped=Counter()):
         record = next(records) if is_json else None
         if not segment.source.strip():
@@ -140,8 +139,8 @@ def _forbids(name: str, cell: str, path: Path) -> bool | None:
 def _text_columns(names: tuple[str, ...], source_language: str | None) -> tuple[int, ...]:
     """The term's, then its translations'. Of language codes, the source is by default first."""
     codes = [place for place, name in enumerate(names) if _LANGUAGE_CODE.fullmatch(name)]
-    wanted = language_tag(source_language) or ""
-    named = [place for place in codes if same_language(_language_of(names[place]) or "", wanted)]
+    wanted, tags = language_tag(source_language), map(language_tag, names)
+    named = [at for at, tag in enumerate(tags) if tag and wanted and same_language(tag, wanted)]
     sources = _among(names, _TERM) or named or codes
     if not sources:
         return ()

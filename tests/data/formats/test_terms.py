@@ -73,3 +73,9 @@ def test_a_status_of_unknown_meaning_is_refused(save):
 def test_a_glossary_that_would_check_nothing_is_refused(save, content, problem):
     with pytest.raises(InputError, match=problem):
         read_terms(save("a.csv", content))
+
+
+@pytest.mark.parametrize("language", ["fil", "no", "id"])
+def test_any_source_language_that_the_user_names_can_head_a_column(save, language):
+    path = save("a.csv", f"{language},translation\nfil,Datei\n")
+    assert terms(path, language) == [("fil", "Datei", None)]
