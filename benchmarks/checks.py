@@ -22,7 +22,7 @@ from tabulate import tabulate
 
 from benchmarks.planted_faults import write_faults
 from selfqe.data.cache import download_folder
-from selfqe.review.matches import LEAST_SIMILARITY, Memory, comparable
+from selfqe.review.memory import LEAST_SIMILARITY, Memory, comparable
 
 
 def check(path: Path, *flags: str) -> tuple[list[set[str]], float]:

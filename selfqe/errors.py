@@ -56,11 +56,11 @@ def describe(error: BaseException) -> str:
 
 
 def first_few(names: Sequence[object], most: int) -> str:
-    """For a message: "a, b and 3 more"."""
+    """List the first `most` names for a message, as in "a, b and 3 more"."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more
 
 
 def printable(text: str) -> str:
-    """Text that a terminal shows and does not obey, whatever a user's file put into it."""
+    """Replace the control characters in a user's text, which a terminal would obey."""
     return _UNSAFE.sub(lambda match: " " if match[0].isspace() else "\ufffd", text)

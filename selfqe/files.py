@@ -60,7 +60,10 @@ def whole_folder(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def saving(path: Path) -> Iterator[None]:
-    """torch and safetensors report a full disk in types and words of their own."""
+    """Turn a failure to save `path` into a message that says how to go on.
+
+    It catches everything, because torch and safetensors have their own errors for a full disk.
+    """
     try:
         yield
     except Exception as error:
@@ -73,7 +76,7 @@ def saving(path: Path) -> Iterator[None]:
 
 @contextmanager
 def reading_back(path: Path, cure: str) -> Iterator[Path]:
-    """For a file of our own. Cut short or edited, it fails in any of a dozen ways."""
+    """Report any failure to parse one of selfqe's own files as damage, and name the `cure`."""
     try:
         yield path
     except (SelfQEError, PermissionError, FileNotFoundError):
@@ -83,7 +86,7 @@ def reading_back(path: Path, cure: str) -> Iterator[Path]:
 
 
 def recover(path: Path) -> None:
-    """Clear up after a writer of `path` that was killed. No other may be at work."""
+    """Clear up after a writer of `path` that was killed. No other writer may be running."""
     _settle(path)
     for draft in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         if draft.is_dir():
@@ -93,7 +96,7 @@ def recover(path: Path) -> None:
 
 
 def recover_all(folder: Path) -> None:
-    """The same for all that is written in a folder, and in the folders in it."""
+    """Do what `recover` does for everything in a folder and its direct subfolders."""
     for pattern in (".*.partial", "*/.*.partial", ".*.previous"):
         for left in list(folder.glob(pattern)):
             recover(left.with_name(re.sub(r"^\.|\.\d+\.partial$|\.previous$", "", left.name)))

@@ -7,13 +7,16 @@ _HANG_UP = getattr(signal, "SIGHUP", None)  # Windows has none
 
 
 def ending_signals() -> list[signal.Signals]:
-    """Under `nohup` the hang-up is ignored, and stays so."""
+    """SIGTERM, and SIGHUP unless it is being ignored, as under `nohup`."""
     heeded = _HANG_UP and signal.getsignal(_HANG_UP) != signal.SIG_IGN
     return [signal.SIGTERM, *([_HANG_UP] if _HANG_UP and heeded else [])]
 
 
 def leave_closed_terminal(number: int) -> None:
-    """A message to it would fail, before the command had saved its place."""
+    """After a hang-up, send standard error to nowhere if the terminal is gone.
+
+    Otherwise the next message would raise an error before the command had saved its progress.
+    """
     if number == _HANG_UP:
         try:
             os.write(2, b"\n")

@@ -23,19 +23,24 @@ def set_up_process() -> None:
     logger.handlers = [_BesideBars()]
     logger.propagate = False
     logger.setLevel(logging.INFO if is_first_process() else logging.ERROR)
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process leaks
+    # The default lock is a semaphore, which a killed process leaks.
+    tqdm.set_lock(threading.RLock())
     _reuse_memory()
 
 
 def is_first_process() -> bool:
-    """Of the processes that Lightning, torchrun or SLURM started for one job."""
+    """Whether this is the first of the processes of a Lightning, torchrun or SLURM job."""
     ranks = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
     return all(os.environ.get(name, "0") == "0" for name in ranks)
 
 
 @contextmanager
 def fewer_collections() -> Iterator[None]:
-    """For streaming many small objects, which make Python search all of torch's for cycles."""
+    """Run the garbage collector less often.
+
+    A stream of small objects sets it off again and again, and each full run visits all of torch's
+    objects too.
+    """
     before = gc.get_threshold()
     gc.set_threshold(100_000)
     try:
@@ -46,9 +51,10 @@ def fewer_collections() -> Iterator[None]:
 
 @contextmanager
 def kept_until_exit() -> Iterator[None]:
-    """For importing torch and loading a model: Python need never search all that for cycles.
+    """Hide the objects that the block makes from the garbage collector, for good.
 
-    Otherwise it does so many times, and again as the command ends, which takes seconds in all.
+    Importing torch and loading a model make very many objects that live until the command ends.
+    Searching them for cycles would take seconds in all.
     """
     gc.collect()  # or what is garbage now would be kept too
     with fewer_collections():
@@ -57,20 +63,26 @@ def kept_until_exit() -> Iterator[None]:
 
 
 class _BesideBars(logging.Handler):
+    """Prints log messages on standard error without breaking a progress bar."""
+
     def emit(self, record: logging.LogRecord) -> None:
         write = tqdm.write if sys.stderr.isatty() else print  # a log file has no bars to redraw
         write(printable(self.format(record)), file=sys.stderr)
 
 
 def return_freed_memory() -> None:
-    """What `_reuse_memory` keeps is of no use to a next stage that works in other sizes."""
+    """Give the memory that `_reuse_memory` keeps back to the system.
+
+    Call it between two stages whose tensors differ in size, since the second could not reuse it.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def _reuse_memory() -> None:
-    """glibc returns each large tensor to the kernel, and faults it in again at the next step.
+    """Tell glibc's allocator to keep freed memory.
 
+    By default it returns each large tensor to the kernel, and asks for it again at the next step.
     On a CPU that can take a third of the time.
     """
     if platform.libc_ver()[0] == "glibc":

@@ -12,7 +12,7 @@ from selfqe.process import is_first_process
 def progress(
     items: Iterable[Any] | None, doing: str, *, unit: str = "segment", **options: Any
 ) -> tqdm:
-    """A bar that appears only when the work proves long, and is sparse in a log file."""
+    """A bar that appears only if the work takes a while. A log file gets a line now and then."""
     options.setdefault("disable", not is_first_process())
     bar, pause = (tqdm, 0.5) if sys.stderr.isatty() else (_Lines, 30)
     options |= {"delay": 2 * pause, "mininterval": pause, "maxinterval": 4 * pause}

@@ -22,7 +22,10 @@ class Scale:
         return float(min(max(value, self.low), self.high))
 
     def errors_in(self, labels: Sequence[float]) -> list[bool]:
-        """Whether each label says that there is an error. Empty for grades, which do not say."""
+        """For each label, whether it says that the translation has an error.
+
+        The list is empty for graded labels such as DA, where a lower grade need not mean an error.
+        """
         counts_errors = self.name in ("hter", "mqm") or {*labels} <= {self.worst, self.best}
         return [label != self.best for label in labels] if counts_errors else []
 
@@ -37,7 +40,9 @@ class Scale:
         return self._to_score(self.clip(value))
 
 
-_FAR = 5.0  # standard deviations. Further out, one empty translation would decide a correlation.
+# DA labels are z-scores, and this many standard deviations count as the best or the worst. With
+# more, one empty translation would decide a correlation.
+_FAR = 5.0
 
 
 def _squash(z: float) -> float:

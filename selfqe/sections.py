@@ -1,4 +1,4 @@
-"""The base of every typed and checked section of settings, and the kinds of value they share."""
+"""The base class of settings that are typed and checked, and the types that they share."""
 
 import re
 from typing import Annotated, Any
@@ -11,6 +11,7 @@ class Section(BaseModel):
 
 
 def seconds(duration: Any) -> Any:
+    """Turn a duration such as "1h30m" into seconds. A number is passed through."""
     if not isinstance(duration, str):
         return duration
     if not re.fullmatch(r"(\d+(\.\d+)?[smhd])+", duration):

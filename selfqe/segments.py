@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from selfqe.spans import Span
 
-# For a source or a translation. The longest paragraphs of real documents have a few thousand.
+# The limit for a source or a translation. The longest real paragraphs have a few thousand.
 MAX_CHARACTERS = 50_000
 
 Tag = Literal["OK", "BAD"]
@@ -61,7 +61,8 @@ class Details(NamedTuple):
     flags: tuple[str, ...] = ()  # of a PO message, such as "c-format"
     plural: Plural | None = None
     confirmed: bool = True  # False where the file marks it as fuzzy or as a draft
-    sets_apart: bool = False  # the context is there so that the translation can differ, as in PO
+    # True for a PO context, whose purpose is to let equal sources be translated differently.
+    sets_apart: bool = False
 
 
 NO_DETAILS = Details()
@@ -88,7 +89,7 @@ class Segment:
     section: str = field(default="", compare=False, repr=False)
     key: str = field(default="", compare=False, repr=False)
     context: str = field(default="", compare=False, repr=False)
-    # Blank rows right above it, for which a file that goes by lines may have blank lines.
+    # The blank rows right above it in a table. A file of labels may have blank lines for those.
     blanks_above: int = field(default=0, compare=False, repr=False)
     details: Details = field(default=NO_DETAILS, compare=False, repr=False)
 
@@ -101,7 +102,7 @@ class Segment:
 class Word(Struct, frozen=True, gc=False):
     """A word of the user's text, `text[start:end]`, or an empty gap between two words.
 
-    There are dozens for each segment, so they are made, and written as JSON, in C.
+    A segment has dozens, so this is a msgspec Struct, which is quick to make and to write as JSON.
     """
 
     text: str
@@ -112,7 +113,10 @@ class Word(Struct, frozen=True, gc=False):
 
 
 class Issue(NamedTuple):
-    """What an exact check found. The offsets index the translation, where it shows there."""
+    """A fault that an exact check found.
+
+    `start` and `end` are its place in the translation, or None if something is missing from it.
+    """
 
     check: str
     reason: str
@@ -157,5 +161,5 @@ class Assessment:
 
     @property
     def score_or_zero(self) -> float:
-        """For ranking, in which what is unscored comes with the worst."""
+        """The score for ranking, where a segment without one counts as the worst."""
         return self.score or 0.0

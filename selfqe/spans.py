@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
     @property
     def counted_as(self) -> Severity:
-        """WMT's metrics and files need a severity for every span, and count such a one as major."""
+        """The severity, or "major" if there is none, since WMT's metrics and files need one."""
         return self.severity or "major"
 
 

@@ -2,12 +2,17 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import fields
 
-from selfqe.cli.options import Parser, add_job_flags
+from selfqe.cli.options import (
+    Parser,
+    add_device_flag,
+    add_job_flags,
+    add_reading_flags,
+    read_options,
+    whole_number,
+)
 from selfqe.data.corpus import Corpus
 from selfqe.data.custom import Files
-from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.named import load_named
 from selfqe.errors import ConfigError
 from selfqe.sections import seconds
@@ -43,8 +48,7 @@ def run(arguments: Sequence[str]) -> None:
 def _corpora(flags: argparse.Namespace) -> list[Corpus]:
     if len(flags.sources) != len(flags.translations):
         raise ConfigError("give as many -s SOURCES as -t TRANSLATIONS")
-    names = [each.name for each in fields(ReadOptions) if each.name in flags]
-    read = ReadOptions(**{name: getattr(flags, name) for name in names})
+    read = read_options(flags)
     parts = (
         Files(path=flags.input, pretokenized=flags.pretokenized, read=read),
         Files(flags.sources, flags.translations, pretokenized=flags.pretokenized, read=read),
@@ -76,14 +80,7 @@ def _parser() -> Parser:
     group.add_argument(
         "--without", metavar="FILE", help="leave out these sources, one on each line", **many
     )
-    group = parser.add_argument_group("reading")
-    group.add_argument("--pretokenized", action="store_true", help="words are what spaces separate")
-    group.add_argument("--format", help="of -i, where its name does not say: tsv, jsonl, ...")
-    group.add_argument("--encoding", metavar="NAME", help="of tables and plain text")
-    for column in ("source", "translation"):
-        group.add_argument(f"--{column}-column", metavar="NAME", help="if its name is unusual")
-    for side in ("source", "target"):
-        group.add_argument(f"--{side}-language", metavar="CODE", help="such as de or pt-BR")
+    add_reading_flags(parser.add_argument_group("reading"), columns=("source", "translation"))
     group = parser.add_argument_group("the model")
     group.add_argument(
         "--time", type=_time, help="such as 30m: also train a masked LM, and take about this long"
@@ -98,8 +95,9 @@ def _parser() -> Parser:
         help="leave out the ready-made model, so that no human label has any part in the blend",
     )
     group.add_argument("--encoder", metavar="MODEL", help="that aligns; default: LaBSE")
-    group.add_argument("--seed", type=_seed, help="of the generated faults and the training")
-    group.add_argument("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
+    seed = whole_number(0, 2**32 - 1)
+    group.add_argument("--seed", type=seed, help="of the generated faults and the training")
+    add_device_flag(group)
     return parser
 
 
@@ -111,9 +109,3 @@ def _time(text: str) -> float:
     if value < 1:
         raise argparse.ArgumentTypeError("that is too short to train in")
     return value
-
-
-def _seed(text: str) -> int:
-    if not text.isdecimal() or int(text) >= 2**32:
-        raise argparse.ArgumentTypeError("expected a whole number from 0 to 2**32 - 1")
-    return int(text)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from selfqe.cli.inputs import Input
 from selfqe.cli.options import Parser, add_input_flags
-from selfqe.cli.overwriting import Guard
+from selfqe.cli.overwriting import OutputGuard
 from selfqe.data.formats.jsonl import read_decisions
 from selfqe.data.formats.reading import XLIFF_FORMATS, files_in, format_of, has_format
 from selfqe.data.lines import can_be_read_again, read_bytes
@@ -25,7 +25,7 @@ def run(arguments: Sequence[str]) -> None:
     flags = _parser().parse_intermixed_args(arguments)
     source = Input(flags, *flags.decisions)
     outputs = _outputs(flags, source)
-    guard = Guard([*source.paths, *outputs], "apply")
+    guard = OutputGuard([*source.paths, *outputs], "apply")
     guard.check(flags.output, is_folder=bool(flags.input and flags.input.is_dir()))
     for out in set(outputs.values()) - {flags.output}:
         guard.check(out)
@@ -64,7 +64,7 @@ def _parser() -> Parser:
 
 
 def _outputs(flags: argparse.Namespace, source: Input) -> dict[Path, Path]:
-    """Where each file of the input goes."""
+    """For each file of the input, the path of its corrected copy."""
     path, options = flags.input or flags.translations, source.options
     if path.is_dir() and source.original:
         files = files_in(path, options, Counter())
@@ -82,7 +82,10 @@ def _outputs(flags: argparse.Namespace, source: Input) -> dict[Path, Path]:
 
 
 def _by_file(decisions: list[Segment], path: Path) -> dict[Path, list[Segment]]:
-    """One file of a folder that was reviewed may be named by itself."""
+    """Group the decisions by the input file that they belong to.
+
+    A whole folder may have been reviewed, while `path` names only one of its files.
+    """
     is_folder, whole = path.is_dir(), path.absolute().as_posix()
     by_file = defaultdict(list)
     for each in decisions:
@@ -92,7 +95,10 @@ def _by_file(decisions: list[Segment], path: Path) -> dict[Path, list[Segment]]:
 
 
 def _packed(path: Path, applied: Applied | None, out: Path) -> bytes:
-    """A gzipped file in which nothing has changed is copied as it is."""
+    """The bytes to write to `out`, gzipped if its name ends in .gz.
+
+    A file in which nothing has changed is copied as it is, so that it stays the same byte for byte.
+    """
     was_packed, is_packed = (each.suffix.lower() == ".gz" for each in (path, out))
     if was_packed == is_packed and (not applied or applied.content == read_bytes(path)):
         return path.read_bytes()

@@ -13,7 +13,14 @@ from filelock import FileLock
 from tabulate import tabulate
 
 from selfqe.cli.inputs import Input
-from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
+from selfqe.cli.options import (
+    Parser,
+    add_feature_flags,
+    add_input_flags,
+    add_model_flags,
+    load_model,
+    share,
+)
 from selfqe.data.corpus import by_reason
 from selfqe.data.custom import with_post_edits
 from selfqe.data.formats.decisions import is_decided
@@ -50,6 +57,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _scored(model: "Model", segments: list[Segment], flags: argparse.Namespace) -> "Scored":
+    """Score the segments. A blend has its weights fitted to their labels first."""
     from selfqe.scoring.blend_fitting import can_refit, refit
 
     if not can_refit(model) or flags.keep_weights:
@@ -66,6 +74,7 @@ def _parser() -> Parser:
     parser = Parser("calibrate", __doc__)
     add_model_flags(parser)
     add_input_flags(parser)
+    add_feature_flags(parser)
     group = parser.add_argument_group("labels (by default, the input's column of post-edits)")
     group.add_argument(
         "-p",
@@ -128,6 +137,7 @@ def _check_destination(flags: argparse.Namespace) -> None:
 
 
 def _labelled(source: Input, model: "Model", flags: argparse.Namespace) -> list[Segment]:
+    """The segments that the model can read, each with its labels."""
     segments: Iterable[Segment] = source.segments(model.scorer.features)
     scale = SCALES[flags.scale]
     if flags.label_column:
@@ -160,7 +170,7 @@ def _labelled(source: Input, model: "Model", flags: argparse.Namespace) -> list[
 
 
 def _with_tags(segment: Segment, post_edits: Path | None) -> Segment:
-    """Those of its post-edit, unless it has some already."""
+    """Label the segment by comparing it with its post-edit, unless it has word tags already."""
     from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
 
     if segment.post_edit is not None and (segment.labels or Labels()).words is None:
@@ -175,6 +185,7 @@ def _with_tags(segment: Segment, post_edits: Path | None) -> Segment:
 
 
 def _calibrate_segments(model: "Model", scored: "Scored", flags: argparse.Namespace) -> list[str]:
+    """Set the segment cut-off, and return the lines of the report."""
     from selfqe.scoring.calibration import reviews
 
     options = reviews(scored, flags.scale)
@@ -194,6 +205,7 @@ def _calibrate_segments(model: "Model", scored: "Scored", flags: argparse.Namesp
 
 
 def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace) -> list[str]:
+    """Set the thresholds for words, gaps and source words, and return the lines of the report."""
     from selfqe.scoring.calibration import false_alarms, tag_thresholds, updated
 
     chosen = tag_thresholds(scored, flags.word_precision)
@@ -202,7 +214,8 @@ def _calibrate_tags(model: "Model", scored: "Scored", flags: argparse.Namespace)
     new = {key: each.threshold for key, each in chosen.items()}
     model.thresholds = updated(model.thresholds, new, scored)
     if "words" in new:
-        model.manifest.origin.pop("threshold", None)  # which tells of one set without labels
+        # This note says that the threshold was set without labels, which is no longer so.
+        model.manifest.origin.pop("threshold", None)
     lines = [
         f"{printable(key)}: BAD at {threshold:.4g} or less; {precision:.0%} of those are wrong, "
         f"and {recall:.0%} of the wrong are caught"
@@ -234,7 +247,8 @@ def _saving(model: "Model", before: "Manifest", output: Path | None) -> Iterator
             saved = Manifest.read(folder)
             if identity(saved) != identity(before):
                 raise ModelError(f"{folder} was replaced meanwhile; calibrate it again")
-            if model.manifest.blend == before.blend:  # or else no saved threshold holds any more
+            # After a blend's weights were refitted, the saved thresholds no longer hold.
+            if model.manifest.blend == before.blend:
                 model.manifest = saved
             yield
             write_description(folder, model.manifest)

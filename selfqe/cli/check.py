@@ -1,6 +1,5 @@
 """Run the exact checks, without a model. Prints JSON Lines, and exits with 3 if a check fails."""
 
-import io
 import logging
 import sys
 from collections import Counter
@@ -10,14 +9,12 @@ from typing import Any
 
 from selfqe.cli.check_flags import add_check_flags, job_checks
 from selfqe.cli.inputs import Input
-from selfqe.cli.options import Parser, add_input_flags
+from selfqe.cli.options import DID_NOT_PASS, Parser, add_input_flags
 from selfqe.data.jsonl_output import json_object
 from selfqe.process import fewer_collections
 from selfqe.segments import Assessment
 
 log = logging.getLogger(__name__)
-
-FAILED = 3  # the exit status, apart from those of errors
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -28,8 +25,6 @@ def run(arguments: Sequence[str]) -> None:
     source = Input(flags, flags.glossary, flags.memory)
     source.options = replace(source.options, keep_untranslated=True)
     checks = job_checks(flags, source.options)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
     total, failing, by_check = 0, 0, Counter[str]()
     with fewer_collections():
@@ -43,14 +38,14 @@ def run(arguments: Sequence[str]) -> None:
     checks.report()
     if source.skipped:
         log.info("Not checked: %s.", _listed(source.skipped))
-    if not total:  # what was never checked has not passed
+    if not total:  # an empty job must not let a build pass
         log.error("selfqe: the input has no segment to check")
     elif failing:
         log.error("selfqe: %s", f"{failing:,} of {total:,} segments fail ({_listed(by_check)})")
     else:
         log.info("Segments checked: %s. None fails.", f"{total:,}")
     if failing or not total:
-        sys.exit(FAILED)
+        sys.exit(DID_NOT_PASS)
 
 
 def _line(result: Assessment) -> str:

@@ -10,7 +10,7 @@ from selfqe.review.checks import CHECKS, JobChecks
 
 
 def add_check_flags(parser: Parser, optional: bool = True) -> None:
-    """`optional` says whether the command can do without the checks."""
+    """With `optional`, the command also gets --no-checks."""
     add = parser.add_argument_group("exact checks").add_argument
     add("--glossary", type=Path, metavar="FILE", help="a table of terms and their translations")
     add("--memory", type=Path, metavar="FILE", help="a translation memory to look sources up in")

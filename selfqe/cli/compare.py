@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from selfqe.cli.metrics import add_gold_flags
-from selfqe.cli.options import Parser
-from selfqe.cli.report import key_and_value
+from selfqe.cli.options import Parser, add_gold_flags, key_and_value
 from selfqe.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +40,7 @@ def run(arguments: Sequence[str]) -> None:
 
 
 def _shared_segments(outcomes: Sequence["Outcome"]) -> int:
+    """The number of segments, after checking that all outcomes have the same labels."""
     tags = [each.gold_tags["words"] for each in outcomes if "words" in each.gold_tags]
     for labels in (tags, [(each.gold_scores, each.segments) for each in outcomes]):
         if any(each != labels[0] for each in labels):
@@ -83,7 +82,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 def _outcomes(
     path: Path, wanted: Sequence[tuple[str, str]], flags: argparse.Namespace
 ) -> list["Outcome"]:
-    """One for each seed."""
+    """The predictions of one system beside the labels, once for each seed."""
     from selfqe.metrics.from_files import FileMatcher, scale_of, turn_like_labels
     from selfqe.reports.outcomes import outcomes_over_seeds
 

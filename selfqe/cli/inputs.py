@@ -3,14 +3,15 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import chunked
 
+from selfqe.cli.options import read_options
 from selfqe.data.custom import with_log_probs
 from selfqe.data.documents import read_documents
-from selfqe.data.formats.entries import ReadOptions, language_tag
+from selfqe.data.formats.entries import language_tag
 from selfqe.data.formats.reading import read_segments
 from selfqe.data.labels import zip_with_file
 from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_lines, read_pairs
@@ -27,22 +28,29 @@ class Input:
         self.flags = flags
         self.skipped: Counter[str] = Counter()
         self.total_words: dict[str, int] = {}  # of WMT's documents
-        self._own = [path for name in _TEXT_FILES if (path := getattr(flags, name))]
+        self._own = [path for name in _TEXT_FILES if (path := getattr(flags, name, None))]
         self.paths: list[Path] = [*self._own, *filter(None, others)]
-        names = [each.name for each in fields(ReadOptions) if each.name in flags]
-        self.options = ReadOptions(**{name: getattr(flags, name) for name in names})
-        self._check_flags([name for name in names if name.endswith("_column")])
+        self.options = read_options(flags)
+        self._check_flags()
         is_wmt = flags.input and any(flags.input.glob("*/mt.segments"))
-        self.original: Path | None = None if is_wmt else flags.input  # what results can go back in
+        # The file or folder that results can be written back into, if there is one.
+        self.original: Path | None = None if is_wmt else flags.input
 
     def check(self) -> int | None:
-        """Read it all, so that a fault shows before any output, and count it. Not so a pipe."""
+        """Read the whole input, so that a fault shows before any output, and count its segments.
+
+        A pipe can be read only once, so it is left alone, and the count is None.
+        """
         if all(can_be_read_again(path) or path.is_dir() for path in self._own):
             return sum(1 for _ in self._read())
         return None
 
     def segments(self, features: Sequence[str]) -> Iterable[Segment]:
-        """With the glass-box features that a model needs."""
+        """The segments, each with the named glass-box features.
+
+        These are numbers from the MT system. They come from the input's columns, from --log-probs
+        or from --translator.
+        """
         if not features:
             return self._read()
         from selfqe.labelling.glass_box import FEATURES
@@ -64,13 +72,13 @@ class Input:
                 raise InputError(f"{error}; {need}") from None
         return self._with_computed(features) if flags.translator else self._read()
 
-    def _check_flags(self, columns: list[str]) -> None:
+    def _check_flags(self) -> None:
         flags = self.flags
         given = (flags.sources is not None, flags.translations is not None, flags.input is not None)
         if given not in ((True, True, False), (False, False, True)):
             raise ConfigError("name the input: -s SOURCES -t TRANSLATIONS, or -i FILE")
-        for name in (*columns, "format"):
-            if getattr(flags, name) and not flags.input:
+        for name, value in vars(flags).items():
+            if value and not flags.input and (name == "format" or name.endswith("_column")):
                 raise ConfigError(f"--{name.replace('_', '-')} is for -i FILE, not for -s and -t")
         if self.paths.count(STANDARD_INPUT) > 1:
             raise ConfigError("only one input can come from standard input")
@@ -88,7 +96,8 @@ class Input:
         segments = self._texts()
         if flags.documents:
             segments = _with_documents(segments, flags.documents)
-        return with_log_probs(segments, flags.log_probs) if flags.log_probs else segments
+        log_probs = getattr(flags, "log_probs", None)  # only commands with a model have the flag
+        return with_log_probs(segments, log_probs) if log_probs else segments
 
     def _texts(self) -> Iterable[Segment]:
         flags = self.flags

@@ -1,6 +1,7 @@
 """The `selfqe` command. A command's module is imported only when it is the one to run."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -51,7 +52,9 @@ def _run(command: str, arguments: Sequence[str]) -> None:
     from selfqe.process import set_up_process
 
     set_up_process()
-    # So that drafts are cleared away.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale's encoding may lack a user's letters
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A signal raises an exception, so that half-written files are removed on the way out.
     before = {number: signal.signal(number, _interrupt) for number in ending_signals()}
     try:
         with naming_missing_extras():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from selfqe.cli.options import Parser
+from selfqe.cli.options import Parser, add_gold_flags
 from selfqe.scales import SCALES
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# For each flag that names predictions, the flags that can name their labels.
 _GOLDS = {
     "scores": ("gold_scores", "gold_documents"),
     "tags": ("gold_tags",),
@@ -64,15 +65,6 @@ def _rank_segments(outcome: "Outcome", flags: argparse.Namespace) -> None:
                 "%s runs the other way from the labels, and AUC allows for that.", flags.scores
             )
             outcome.quality = [-score for score in outcome.quality]
-
-
-def add_gold_flags(parser: Parser) -> None:
-    parser.add_argument(
-        "--language-pair", type=str.lower, metavar="PAIR", help="for files that hold several: en-de"
-    )
-    parser.add_argument(
-        "--scale", choices=SCALES, help="of the gold scores, unless their file's name ends in it"
-    )
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:

@@ -1,14 +1,20 @@
 """The flags that several commands share."""
 
 import argparse
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from selfqe.data.formats.entries import ReadOptions
 from selfqe.errors import ConfigError, printable
 from selfqe.process import kept_until_exit
+from selfqe.scales import SCALES
 
 if TYPE_CHECKING:
     from selfqe.scoring.model import Model
+
+DID_NOT_PASS = 3  # the exit status of a job that fails a check; 1 and 2 are for errors
 
 
 class Parser(argparse.ArgumentParser):
@@ -20,15 +26,47 @@ class Parser(argparse.ArgumentParser):
 
 
 def share(text: str) -> float:
-    """0.2 or 20%."""
+    """An argparse type for a share, written as 0.2 or as 20%."""
     value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not 0 <= value <= 1:
         raise argparse.ArgumentTypeError(f"{text} is not within 0..1, or 0%..100%")
     return value
 
 
+def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    """An argparse type for a whole number in this range."""
+    limits = f"of {least} or more" if most is None else f"from {least} to {most}"
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or int(text) < least or (most is not None and int(text) > most):
+            raise argparse.ArgumentTypeError(f"{text} is not a whole number {limits}")
+        return int(text)
+
+    return parse
+
+
+def key_and_value(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"{text} needs an = between a name and its value")
+    return key, value
+
+
+def add_gold_flags(parser: Parser) -> None:
+    """The flags that describe a file of gold labels."""
+    parser.add_argument(
+        "--language-pair", type=str.lower, metavar="PAIR", help="for files that hold several: en-de"
+    )
+    parser.add_argument(
+        "--scale", choices=SCALES, help="of the gold scores, unless their file's name ends in it"
+    )
+
+
 def add_job_flags(parser: Parser, overrides: str) -> None:
-    """For a command that runs several jobs in one folder. `overrides` is their help."""
+    """The flags of a command that runs several jobs in one folder.
+
+    `overrides` is the help text of its Hydra overrides.
+    """
     parser.add_argument("overrides", nargs="*", metavar="OVERRIDE", help=overrides)
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="DIR", help="the same one again resumes"
@@ -53,8 +91,12 @@ def add_model_flags(parser: Parser) -> None:
     )
     precisions = "auto", "fp32", "bf16", "fp16", "int8"
     group.add_argument("--precision", choices=precisions, default="auto")
-    group.add_argument("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
+    add_device_flag(group)
     group.add_argument("--seed", type=int, default=0, help="of random plans and dropout")
+
+
+def add_device_flag(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("--device", help="cpu, cuda, cuda:1 or mps; default: the best there is")
 
 
 def add_input_flags(parser: Parser) -> None:
@@ -69,19 +111,27 @@ def add_input_flags(parser: Parser) -> None:
         help="or a table, JSON Lines, TMX, XLIFF or PO file, or a folder of them or of WMT "
         "documents; any FILE may be - for standard input",
     )
-    group.add_argument(
-        "--format", help="of the input, where its name does not say: tsv, jsonl, ..."
-    )
-    group.add_argument(
-        "--encoding",
-        metavar="NAME",
-        help="of tables and plain text, such as cp1250; by default detected, or UTF-8",
-    )
-    group.add_argument("--pretokenized", action="store_true", help="words are what spaces separate")
     group.add_argument("--documents", type=Path, metavar="FILE", help="a document id on each line")
-    for column in ("source", "translation", "id", "document"):
-        group.add_argument(f"--{column}-column", metavar="NAME", help="if its name is unusual")
+    add_reading_flags(group, columns=("source", "translation", "id", "document"))
+
+
+def add_reading_flags(group: argparse._ArgumentGroup, columns: tuple[str, ...]) -> None:
+    """The flags that say how to read a file. `read_options` collects their values."""
+    add = group.add_argument
+    add("--format", help="of the input, where its name does not say: tsv, jsonl, ...")
+    add("--encoding", metavar="NAME", help="of tables and plain text, such as cp1250")
+    add("--pretokenized", action="store_true", help="words are what spaces separate")
+    for column in columns:
+        add(f"--{column}-column", metavar="NAME", help="if its name is unusual")
     add_language_flags(group)
+
+
+def read_options(flags: argparse.Namespace) -> ReadOptions:
+    names = (each.name for each in fields(ReadOptions) if each.name in flags)
+    return ReadOptions(**{name: getattr(flags, name) for name in names})
+
+
+def add_feature_flags(parser: Parser) -> None:
     group = parser.add_argument_group("glass-box features (by default, the input's own columns)")
     group.add_argument("--log-probs", type=Path, metavar="FILE", help="gives tp and sent_std")
     group.add_argument("--translator", metavar="MODEL", help="compute them with this MT model")

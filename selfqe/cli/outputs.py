@@ -1,40 +1,38 @@
 """Where `selfqe score` puts its results: the extension of each output picks the writer."""
 
 import argparse
-import io
-import logging
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain, count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from more_itertools import consume, side_effect
+from more_itertools import consume
 from safetensors import safe_open
 from tqdm import tqdm
 
+from selfqe.cli.document_scores import DocumentScores
 from selfqe.cli.inputs import Input
-from selfqe.cli.overwriting import Guard
+from selfqe.cli.overwriting import OutputGuard
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
 from selfqe.data.formats.reading import XLIFF_FORMATS, files_in, format_of
 from selfqe.data.formats.writing import ANNOTATED_SUFFIXES, write_annotated
 from selfqe.data.jsonl_output import json_line
-from selfqe.errors import ConfigError, InputError, ModelError
+from selfqe.errors import ConfigError, ModelError
 from selfqe.files import write_lines
 from selfqe.review.page import write_review_page
 from selfqe.review.spool import spooled
 from selfqe.review.terminal import shown, shown_documents
-from selfqe.scoring.documents import NO_MQM, DocumentTally, annotations_of
+from selfqe.scoring.documents import NO_MQM, annotations_of
 from selfqe.segments import Assessment
 
 if TYPE_CHECKING:
     from selfqe.scoring.model import Model
 
-log = logging.getLogger(__name__)
-
+# WMT's files, by extension: the scale of those with numbers, and the head that gives those of tags.
 _SCALE_OF = {".hter": "hter", ".da": "da", ".scores": "score"}
 _HEAD_OF = {".tags": "words", ".source_tags": "source", ".annotations": "words"}
 _BY_LINE = (*_SCALE_OF, *_HEAD_OF)
@@ -42,11 +40,14 @@ _OF_DOCUMENTS = (".mqm", ".annotations")
 SUFFIXES = (".jsonl", ".html", *ANNOTATED_SUFFIXES, *_BY_LINE, ".mqm")
 
 
-def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> Guard:
-    """Before any scoring, so that a slip does not cost an hour's work."""
+def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> OutputGuard:
+    """Refuse outputs that cannot be written, before an hour goes into scoring.
+
+    `filtered` says that a flag such as --worst may leave segments out.
+    """
     folder = source.original if source.original and source.original.is_dir() else None
     files = files_in(folder, source.options) if folder else []
-    guard = Guard([*source.paths, *files])
+    guard = OutputGuard([*source.paths, *files])
     for out in flags.output:
         suffix = out.suffix.lower()
         if suffix not in SUFFIXES and (suffix or not folder):
@@ -68,7 +69,10 @@ def check_outputs(flags: argparse.Namespace, source: Input, filtered: bool) -> G
 
 
 def _output_names(folder: Path, files: Iterable[Path]) -> dict[str, str]:
-    """Each file keeps its name if it can be written back. The others become tables."""
+    """For each file of an input folder, the name of its output.
+
+    A file keeps its name if its format can be written back. The others become TSV files.
+    """
     inputs = [file.relative_to(folder).as_posix() for file in files]
     names = {name: name for name in inputs if name.lower().endswith(ANNOTATED_SUFFIXES)}
     taken = set(map(str.casefold, names))
@@ -86,11 +90,11 @@ def _output_names(folder: Path, files: Iterable[Path]) -> dict[str, str]:
 
 class Outputs:
     def __init__(
-        self, flags: argparse.Namespace, model: "Model", source: Input, guard: Guard
+        self, flags: argparse.Namespace, model: "Model", source: Input, guard: OutputGuard
     ) -> None:
         self.flags, self.model, self.source, self._guard = flags, model, source, guard
-        self.documents: dict[str, float] = {}  # MQM, once all segments have gone by
-        self._needs_documents = any(out.suffix.lower() in _OF_DOCUMENTS for out in flags.output)
+        required = any(out.suffix.lower() in _OF_DOCUMENTS for out in flags.output)
+        self.documents = DocumentScores(model, source.total_words, required)
         for out in flags.output:
             if out.suffix.lower() in _OF_DOCUMENTS and not model.predicts_mqm:
                 raise ModelError(f"{out} cannot be written: {NO_MQM}")
@@ -106,24 +110,9 @@ class Outputs:
             return all(out.suffix.lower() == ".jsonl" for out in self.flags.output)
         return not (sys.stdout.isatty() or self.flags.show)
 
-    def with_document_scores(self, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
-        """A document's segments may lie anywhere, so from the first of them all must wait."""
-        remaining = iter(assessments)
-        for each in remaining:
-            if each.segment.document is not None:
-                scorable = self.model.predicts_mqm and self._scores_of([each], DocumentTally())
-                rest = chain([each], remaining)
-                yield from self._held_back(rest) if scorable else rest
-            elif self._needs_documents:
-                raise InputError(
-                    f"segment {each.id} names no document: use --documents or --document-column"
-                )
-            else:
-                yield each
-
     def write(self, assessments: Iterable[Assessment], bar: tqdm) -> None:
-        """One output streams. Several wait for the last result."""
-        # Folders come last, since the other outputs may lie in them, and are not stale.
+        """Write every output. With several, the assessments wait on disk and are read for each."""
+        # Folders come last. Another output may lie in one, and must not be reported as a leftover.
         paths = sorted(self.flags.output, key=lambda path: not path.suffix)
         if not paths:
             self._print(assessments, bar)
@@ -134,29 +123,8 @@ class Outputs:
                 for path in paths:
                     self._write(path, replay())
 
-    def _held_back(self, assessments: Iterable[Assessment]) -> Iterator[Assessment]:
-        tally = DocumentTally(self.source.total_words)
-        with spooled(side_effect(tally.add, assessments)) as replay:
-            self.documents = self._scores_of([], tally)
-            for each in replay():
-                each.document_mqm = self.documents.get(each.segment.document or "")
-                yield each
-
-    def _scores_of(
-        self, assessments: Iterable[Assessment], tally: DocumentTally
-    ) -> dict[str, float]:
-        try:
-            return self.model.document_scores(assessments, tally)
-        except ModelError as error:
-            if self._needs_documents:
-                raise
-            log.info("Note: %s.", error)
-            return {}
-
     def _print(self, assessments: Iterable[Assessment], bar: tqdm) -> None:
         is_terminal = sys.stdout.isatty()
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         if self.only_json:
             sys.stdout.writelines(f"{json_line(each)}\n" for each in assessments)
             return
@@ -165,7 +133,7 @@ class Outputs:
             if is_terminal and sys.stderr.isatty():
                 bar.clear()  # it comes back by itself, below the text
             print(shown(each, colour))
-        for line in shown_documents(self.documents):
+        for line in shown_documents(self.documents.by_document):
             print(line)
 
     def _write(self, out: Path, assessments: Iterable[Assessment]) -> None:
@@ -194,7 +162,7 @@ class Outputs:
             write_annotations(path, annotations_of(assessments))
         elif suffix == ".mqm":
             consume(assessments)
-            write_document_scores(path, self.documents)
+            write_document_scores(path, self.documents.by_document)
         elif suffix == ".html":
             job = (self.flags.input or self.flags.translations).absolute()
             write_review_page(
@@ -202,7 +170,7 @@ class Outputs:
                 path,
                 title=job.name,
                 job=str(job.resolve()),
-                document_scores=lambda: self.documents,
+                document_scores=lambda: self.documents.by_document,
                 skipped=self.source.skipped,
             )
         else:

@@ -27,8 +27,8 @@ _State = Literal["free", "ours", "edited", "unknown"]
 _NAMED_AT_MOST = 10
 
 
-class Guard:
-    """All of one run's output files go through here."""
+class OutputGuard:
+    """Checks and writes all of one run's output files."""
 
     def __init__(self, inputs: Iterable[Path], command: str = "score") -> None:
         """`inputs` are the files and folders that the run reads.
@@ -37,7 +37,7 @@ class Guard:
         """
         self._command = command
         self._paths: set[Path] = set()
-        self._files: set[tuple[int, int]] = set()  # which links of any kind share
+        self._files: set[tuple[int, int]] = set()  # inodes, to know an input under another name
         for path in inputs:
             if path != STANDARD_INPUT:
                 self._paths.add(path.resolve())
@@ -48,7 +48,7 @@ class Guard:
         self._written: set[tuple[int, int]] = set()
 
     def check(self, out: Path, is_folder: bool = False) -> None:
-        """Before any scoring, so that a slip does not cost an hour's work."""
+        """Refuse an output that cannot be written, or that would destroy an input or an edit."""
         target = out.resolve()
         is_nested = target in self._holders or not self._paths.isdisjoint([target, *target.parents])
         if is_nested or (out.exists() and _inode(out) in self._files):
@@ -63,7 +63,8 @@ class Guard:
             )
         if out.exists() and out.is_dir() != is_folder:
             raise ConfigError(f"{out} is {'not ' if is_folder else ''}a folder")
-        folder = next(each for each in (target, *target.parents)[not is_folder :] if each.exists())
+        home = target if is_folder else target.parent
+        folder = next(each for each in (home, *home.parents) if each.exists())
         if not out.is_fifo() and not (folder.is_dir() and os.access(folder, os.W_OK)):
             raise ConfigError(f"{out}: cannot write in {folder}")
 
@@ -95,7 +96,11 @@ class Guard:
         self._written.add(_inode(target))
 
     def clear_stale(self, out: Path, folder: Path, rescored: Container[Path]) -> None:
-        """Remove our untouched results for files of `folder` that are gone, or have none now."""
+        """Remove outdated results from the output folder `out`, and warn of other files in it.
+
+        A result is outdated if its file in the input `folder` is gone, or is among `rescored` and
+        got no output this time. It is removed only if nobody has edited it.
+        """
         removed, left = [], []
         for path in sorted(out.rglob("*")):
             if not path.is_file() or _inode(path) in self._written:
@@ -116,7 +121,7 @@ class Guard:
             log.warning("Left in %s, but not from this run: %s.", out, names)
 
     def _make_way(self, target: Path, draft: Path) -> None:
-        """Keep a file that we have no record of, or that was edited while we scored."""
+        """Rename the file that is in the way, if it may hold somebody's work."""
         if _inode(target) in self._written:  # such as A.tsv and a.tsv, where case does not count
             raise ConfigError(f"{target}: two outputs would be written to this one file")
         copymode(target, draft)
@@ -128,6 +133,7 @@ class Guard:
         log.warning("%s may hold somebody's work, so it was kept as %s.", target, copy.name)
 
     def _state(self, target: Path) -> _State:
+        """Whether the file is absent or empty, our untouched output, an edited one, or unknown."""
         if not target.is_file() or not target.stat().st_size:
             return "free"
         record = _record(target)

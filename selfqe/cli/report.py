@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from selfqe.cli.options import Parser
+from selfqe.cli.options import Parser, key_and_value
 from selfqe.errors import ConfigError, InputError
 from selfqe.reports.job_record import SPLITS, JobRecord
 from selfqe.reports.sweep_jobs import Sweep, read_sweep
@@ -26,13 +26,6 @@ def run(arguments: Sequence[str]) -> None:
     sweep.headlines()  # refuses an unknown figure before the floors take their time
     baselines = list(_baselines(sweep, flags)) if flags.floors or flags.system else []
     print(write_report(sweep, flags.output or flags.sweeps[0] / "report", baselines, flags.columns))
-
-
-def key_and_value(text: str) -> tuple[str, str]:
-    key, equals, value = text.partition("=")
-    if not key or not equals:
-        raise argparse.ArgumentTypeError(f"{text} needs an = between a name and its value")
-    return key, value
 
 
 def _parser() -> Parser:
@@ -98,6 +91,7 @@ def _splits(job: JobRecord) -> dict[str, "Split"]:
 
 
 def _stock_encoder(sweep: Sweep) -> str:
+    """The untrained encoder that all the jobs started from."""
     from selfqe.models.pretrained import locate
     from selfqe.scoring.manifest import MANIFEST
 

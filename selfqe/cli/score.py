@@ -11,9 +11,18 @@ from more_itertools import countable
 
 from selfqe.cli.check_flags import add_check_flags, job_checks
 from selfqe.cli.inputs import Input
-from selfqe.cli.options import Parser, add_input_flags, add_model_flags, load_model, share
+from selfqe.cli.options import (
+    DID_NOT_PASS,
+    Parser,
+    add_feature_flags,
+    add_input_flags,
+    add_model_flags,
+    load_model,
+    share,
+    whole_number,
+)
 from selfqe.cli.outputs import SUFFIXES, Outputs, check_outputs
-from selfqe.cli.workers import assessing
+from selfqe.cli.worker_pool import assessing
 from selfqe.data.corpus import by_reason
 from selfqe.data.labels import without_end_marks
 from selfqe.data.wmt import YEARS
@@ -26,8 +35,6 @@ from selfqe.review.summary import Summary, needs_review
 from selfqe.segments import Assessment
 
 log = logging.getLogger(__name__)
-
-BELOW_THE_BAR = 3  # the exit status, apart from those of errors
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -53,14 +60,17 @@ def run(arguments: Sequence[str]) -> None:
     segments = checks.watching(segments)
     with (
         fewer_collections(),
-        assessing(model, segments, checks.each, flags.workers, outputs.only_json) as assessed,
+        assessing(
+            model, segments, checks.per_segment, flags.workers, outputs.only_json
+        ) as assessed,
     ):
         bar = progress(assessed, "Scoring", total=total)
         results: Iterable[Assessment] = engines.watching(bar)
-        if flags.best_candidate:  # the others count neither for their document nor for the build
+        # The rejected candidates count neither for their document nor for --fail-below.
+        if flags.best_candidate:
             results = best_candidates(results)
-        results = summary.watching(checks.across(results, cut_off))
-        results = outputs.with_document_scores(counts.of_scored(results))
+        results = summary.watching(checks.across_segments(results, cut_off))
+        results = outputs.documents.added_to(counts.of_scored(results))
         kept = countable(_kept(results, flags, cut_off))
         outputs.write(kept, bar)
     if counts.scored:
@@ -69,7 +79,7 @@ def run(arguments: Sequence[str]) -> None:
     checks.report()
     if flags.fail_below is not None and (failures := _failures(counts, source)):
         log.error("selfqe: %s", "; ".join(failures))
-        sys.exit(BELOW_THE_BAR)
+        sys.exit(DID_NOT_PASS)
 
 
 def _parser() -> Parser:
@@ -77,12 +87,12 @@ def _parser() -> Parser:
     add_model_flags(parser)
     parser.add_argument(
         "--workers",
-        type=int,
-        choices=range(65),
+        type=whole_number(0, 64),
         metavar="N",
         help="processes that tokenise, check and write; default: up to 6 for a large job on a GPU",
     )
     add_input_flags(parser)
+    add_feature_flags(parser)
     add_check_flags(parser)
     _add_output_flags(parser)
     _add_filter_flags(parser)
@@ -106,7 +116,7 @@ def _add_output_flags(parser: Parser) -> None:
         "--fail-below",
         type=share,
         metavar="X",
-        help=f"exit with {BELOW_THE_BAR} if a segment is below X, untranslated or unreadable",
+        help=f"exit with {DID_NOT_PASS} if a segment is below X, untranslated or unreadable",
     )
 
 
@@ -122,6 +132,7 @@ def _add_filter_flags(parser: Parser) -> None:
 
 
 def _filters(flags: argparse.Namespace) -> bool:
+    """Whether a flag may leave segments out of the output."""
     by_score = (flags.min_score, flags.max_score, flags.best, flags.worst) != (0, 1, None, None)
     return by_score or flags.to_review or flags.best_candidate
 
@@ -142,10 +153,10 @@ def _kept(
 
 @dataclass
 class _Counts:
-    bar: float
+    fail_below: float
     scored: int = 0  # these include the unreadable
     unreadable: int = 0
-    untranslated: int = 0  # of those that their score does not catch
+    untranslated: int = 0  # those that are not below the bar anyway
     with_issues: int = 0
     below: int = 0
 
@@ -156,7 +167,7 @@ class _Counts:
             self.with_issues += bool(checks - {"unreadable"})
             if each.score is None:
                 self.unreadable += 1
-            elif each.score < self.bar:
+            elif each.score < self.fail_below:
                 self.below += 1
             else:
                 self.untranslated += "untranslated" in checks
@@ -188,10 +199,11 @@ def _report(counts: _Counts, kept: int, source: Input, flags: argparse.Namespace
 
 
 def _failures(counts: _Counts, source: Input) -> list[str]:
-    """Why a build must fail. What was never judged has not passed."""
+    """The reasons why the job fails --fail-below. A segment without a score has not passed."""
     untranslated = counts.untranslated + source.skipped["untranslated"]
+    low = f"{counts.below} of {counts.scored} segments score below {counts.fail_below:g}"
     reasons = {
-        f"{counts.below} of {counts.scored} segments score below {counts.bar:g}": counts.below,
+        low: counts.below,
         f"untranslated segments: {untranslated}": untranslated,
         f"segments that the encoder cannot read: {counts.unreadable}": counts.unreadable,
         "no segment was scored": not counts.scored,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from selfqe.cli.options import Parser, add_job_flags
+from selfqe.cli.options import Parser, add_job_flags, whole_number
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -12,11 +12,10 @@ def run(arguments: Sequence[str]) -> None:
     parser.add_argument(
         "--space", type=Path, metavar="FILE", help="default: conf_sweeps/search/kiwi.yaml"
     )
-    parser.add_argument("--trials", type=int, default=70, metavar="N", help="in all (default 70)")
-    parser.add_argument("--best", type=int, default=5, metavar="K", help="to blend (default 5)")
+    add, count = parser.add_argument, whole_number(1)
+    add("--trials", type=count, default=70, metavar="N", help="in all (default 70)")
+    add("--best", type=count, default=5, metavar="K", help="to blend (default 5)")
     flags = parser.parse_intermixed_args(arguments)
-    if min(flags.trials, flags.best) < 1:
-        parser.error("--trials and --best must be at least 1")
 
     from selfqe.configs import shipped
     from selfqe.recipes.search import Search, read_space

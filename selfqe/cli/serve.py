@@ -1,6 +1,5 @@
 """Score translations over HTTP: POST /score."""
 
-import argparse
 import asyncio
 import logging
 import signal
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from selfqe import __version__
 from selfqe.cli.check_flags import add_check_flags, job_checks
-from selfqe.cli.options import Parser, add_language_flags, add_model_flags, load_model
+from selfqe.cli.options import Parser, add_language_flags, add_model_flags, load_model, whole_number
 from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.errors import ConfigError, ModelError, describe
 from selfqe.hangup import ending_signals, leave_closed_terminal
@@ -43,7 +42,7 @@ def run(arguments: Sequence[str]) -> None:
     with _listener(flags.host, flags.port) as listener:
         model = load_model(flags)
         batcher = Batcher(
-            lambda segments: list(map(checks.each, model.assess(segments))),
+            lambda segments: list(map(checks.per_segment, model.assess(segments))),
             partial(_answer, model, checks),
             _CPU_BATCH if model.scorer.device.type == "cpu" else _GPU_BATCH,
         )
@@ -60,6 +59,7 @@ def _parser() -> Parser:
     add_model_flags(parser)
     add = parser.add_argument_group("server").add_argument
     add("--host", default="127.0.0.1", help="default: %(default)s, for this machine alone")
+    port = whole_number(0, 65535)
     add("--port", type=port, default=8000, help="default: %(default)s; 0 takes a free one")
     for name, default, text in (
         ("bytes", 2**20, "in a request"),
@@ -67,22 +67,10 @@ def _parser() -> Parser:
         ("requests", 256, "that wait or are being scored"),
     ):
         help_text = f"{text}; default: {default:,}"
-        add(f"--max-{name}", type=limit, default=default, metavar="N", help=help_text)
+        add(f"--max-{name}", type=whole_number(1), default=default, metavar="N", help=help_text)
     add_language_flags(parser.add_argument_group("for segments that name no language"))
     add_check_flags(parser)
     return parser
-
-
-def port(text: str) -> int:
-    if not 0 <= int(text) < 2**16:
-        raise argparse.ArgumentTypeError(f"{text} is not within 0..65535")
-    return int(text)
-
-
-def limit(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not 1 or more")
-    return int(text)
 
 
 def _listener(host: str, port: int) -> socket.socket:
@@ -94,8 +82,8 @@ def _listener(host: str, port: int) -> socket.socket:
 
 
 def _answer(model: "Model", checks: JobChecks, assessments: list[Assessment]) -> bytes:
-    """A request is a job of its own: its documents and repeated sources end with it."""
-    assessments = list(checks.across(assessments, model.thresholds.get("segment")))
+    """The response to one request. Document scores and consistency count only its segments."""
+    assessments = list(checks.across_segments(assessments, model.thresholds.get("segment")))
     with suppress(ModelError):  # most models give documents no score
         documents = model.document_scores(assessments)
         for each in assessments:

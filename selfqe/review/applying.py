@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.po_output import PoEditor
+from selfqe.data.formats.po_editing import PoEditor
 from selfqe.data.formats.reading import (
     DELIMITED_FORMATS,
     JSON_FORMATS,
@@ -53,26 +53,30 @@ class Applied(NamedTuple):
 def apply_decisions(
     decisions: Sequence[Segment], path: Path, options: ReadOptions, sources: Path | None = None
 ) -> Applied:
-    """The file's new content. It holds a translation on each line if `sources` is given."""
+    """Write the decisions into a copy of the file's content.
+
+    If `sources` is given, the file is plain text with a translation on each line.
+    """
     kind = "lines" if sources else format_of(path, options)
     if kind not in _EDITORS:
         reason = f"a {kind.upper()} file is not written back"
         return Applied(read_bytes(path), 0, 0, [(each, reason) for each in decisions], [])
-    file = _File(path, kind, options, sources)
+    file = _ReviewedFile(path, kind, options, sources)
     placed, refused = place_decisions([entry.segment for entry in file.entries], decisions)
-    while True:  # nothing is handed out that does not read as the reviewer meant it
+    # Read the result back, and refuse decisions until it says what the reviewer meant.
+    while True:
         content, reasons = file.edited(placed)
         refused += [(placed.pop(place), reason) for place, reason in reasons.items()]
         written = file.read_back(content)
-        if file.holds(written, placed):
+        if file.reads_as_decided(written, placed):
             break
-        refused += [(placed.pop(place), _MISREAD) for place in file.culprits(written, placed)]
+        refused += [(placed.pop(place), _MISREAD) for place in file.misread(written, placed)]
     corrected = sum(each.post_edit != each.translation for each in placed.values())
     drafts = [placed[at] for at in placed if not written[at].details.confirmed]
     return Applied(content, len(placed) - corrected, corrected, refused, drafts)
 
 
-class _File:
+class _ReviewedFile:
     def __init__(self, path: Path, kind: str, options: ReadOptions, sources: Path | None) -> None:
         if _EDITORS[kind] is DelimitedEditor and not options.encoding:
             options = replace(options, encoding=detect_encoding(read_bytes(path), path))
@@ -90,20 +94,24 @@ class _File:
         return editor.content(), reasons
 
     def read_back(self, content: bytes) -> list[Segment]:
-        """Empty if it cannot be read."""
+        """The segments in this content, or none if it cannot be read."""
         with TemporaryDirectory() as folder, suppress(InputError):
             (copy := Path(folder, "corrected")).write_bytes(content)
             return [entry.segment for entry in self._read(copy)]
         return []
 
-    def holds(self, written: list[Segment], placed: _Placed) -> bool:
+    def reads_as_decided(self, written: list[Segment], placed: _Placed) -> bool:
+        """Whether the decided segments have their corrections, and all others are unchanged."""
         wanted = [(each.segment.source, each.segment.translation) for each in self.entries]
         for place, decision in placed.items():
             wanted[place] = decision.source, decision.post_edit or ""
         return wanted == [(each.source, each.translation) for each in written]
 
-    def culprits(self, written: list[Segment], placed: _Placed) -> list[int]:
-        """The decisions that read back wrongly, or else the first that upsets other segments."""
+    def misread(self, written: list[Segment], placed: _Placed) -> list[int]:
+        """The places of the decisions that read back wrongly.
+
+        If the damage is to other segments, a binary search finds the first decision that does it.
+        """
         if not placed:
             raise InputError(f"{self._path} was changed while it was being read")
         if len(written) == len(self.entries):
@@ -113,7 +121,7 @@ class _File:
 
         def fails(last: int) -> bool:
             some = dict(islice(placed.items(), last + 1))
-            return not self.holds(self.read_back(self.edited(some)[0]), some)
+            return not self.reads_as_decided(self.read_back(self.edited(some)[0]), some)
 
         return [[*placed][bisect_left(range(len(placed) - 1), True, key=fails)]]
 

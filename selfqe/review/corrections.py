@@ -15,12 +15,16 @@ def check_codes(segment: Segment, correction: str) -> None:
     """A correction may leave a fault of the old translation, but must not bring in a new one."""
     if not correction.strip():
         raise Refused("the correction is empty")
-    for reason in _faults(replace(segment, translation=correction)) - _faults(segment):
-        raise Refused(f"in the correction, {reason}")
+    if new := _faults(replace(segment, translation=correction)) - _faults(segment):
+        raise Refused(f"in the correction, {next(iter(new))}")
 
 
 def _faults(segment: Segment) -> Counter[str]:
-    """A changed code counts as two faults, since a correction may mend only one of them."""
+    """Count the faults in tags and placeholders.
+
+    A changed code counts as one lost and one added, since a correction may mend only one of the
+    two.
+    """
     faults = Counter[str]()
     for issue in find_issues(segment):
         if issue.check in ("tag", "placeholder", "plural"):  # the last finds a broken ICU message

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from selfqe.review.picking import unstated_languages
 from selfqe.review.summary import table_of
+from selfqe.review.unstated_languages import language_labels
 from selfqe.segments import Assessment, Segment
 
 _FEWEST_TESTED = 20  # shared sources; a bootstrap of fewer is far too sure of itself
@@ -33,7 +33,7 @@ class _Engine(NamedTuple):
 
 @dataclass
 class _File:
-    """Twelve bytes for each segment, and a few texts if the file states no language."""
+    """What is kept of one file: twelve bytes a segment, and a few texts if it has no language."""
 
     sources: array = field(default_factory=lambda: array("q"))
     scores: array = field(default_factory=lambda: array("f"))
@@ -83,7 +83,7 @@ class Engines:
     def _engines(self, language: str, files: dict[str, list[str]]) -> list[_Engine]:
         """`files` has the names of each engine's files."""
         own = {name: self._files[name, language] for names in files.values() for name in names}
-        labels = unstated_languages(
+        labels = language_labels(
             Segment(source, translation, file=name)
             for name, file in own.items()
             for _, source, translation in file.sample
@@ -105,7 +105,7 @@ def _hash(text: str) -> int:
 
 
 def _rivals(engines: list[_Engine]) -> Iterator[tuple[_Engine, list[_Engine]]]:
-    """Each group that translates the same sources: its best engine, and the others."""
+    """Group the engines that translate the same sources, and yield each group's best and rest."""
     left = sorted(engines, key=lambda each: -each.scores.mean())
     while left:
         best = left.pop(0)
@@ -115,26 +115,31 @@ def _rivals(engines: list[_Engine]) -> Iterator[tuple[_Engine, list[_Engine]]]:
 
 
 def _are_rivals(one: _Engine, other: _Engine) -> bool:
-    """Different parts of a product share a few strings too, such as "OK"."""
+    """Whether two entries share enough sources to be engines on the same job.
+
+    A few are not enough, since different parts of a product share strings such as "OK".
+    """
     shared = len(_paired(one, other)[0])
     smaller, larger = sorted([len(one.sources), len(other.sources)])
     return 2 * shared >= (smaller if shared >= _FEWEST_TESTED else larger)
 
 
 def _paired(one: _Engine, other: _Engine) -> tuple[NDArray, NDArray]:
-    _, ours, theirs = np.intersect1d(one.sources, other.sources, True, return_indices=True)
-    return one.scores[ours], other.scores[theirs]
+    """The scores of both engines on the sources that they share."""
+    _, first, second = np.intersect1d(one.sources, other.sources, True, return_indices=True)
+    return one.scores[first], other.scores[second]
 
 
 def _compared(one: _Engine, other: _Engine, tests: int) -> list[str]:
-    ours, theirs = _paired(one, other)
-    means = f"{ours.mean():.3f} to {theirs.mean():.3f}", f"{ours.mean() - theirs.mean():+.3f}"
-    cells = [one.name, other.name, f"{len(ours):,}", *means]
-    if len(ours) < _FEWEST_TESTED:
+    """The cells of a row of the table. `tests` is how many engines `one` is compared with."""
+    first, second = _paired(one, other)
+    means = f"{first.mean():.3f} to {second.mean():.3f}", f"{first.mean() - second.mean():+.3f}"
+    cells = [one.name, other.name, f"{len(first):,}", *means]
+    if len(first) < _FEWEST_TESTED:
         return [*cells, "-", "-", "too few sources to tell"]
     from selfqe.metrics.significance import compare  # which imports torchmetrics, slowly
 
-    found = compare(lambda rows: ours[rows].mean(), lambda rows: theirs[rows].mean(), len(ours))
+    found = compare(lambda rows: first[rows].mean(), lambda rows: second[rows].mean(), len(first))
     p_value = min(found.p_value * tests, 1.0)  # Bonferroni's correction
     better = (one if found.difference > 0 else other).name if p_value < _LEVEL else "cannot tell"
     return [*cells, f"{found.low:+.3f} to {found.high:+.3f}", f"{p_value:.3f}", better]

@@ -32,7 +32,7 @@ _SEPARABLE_VERB = re.compile(r"\b(ab|an|auf|aus|ein|her|hinzu|mit|um|vor|zurück
 
 @dataclass(slots=True)
 class Term:
-    """Also a node of a tree, in which each further word of a term is a step down."""
+    """A term, and at the same time a node of a tree whose edges are the next words of terms."""
 
     text: str = ""  # empty where the words so far only begin a term
     translations: dict[str, None] = field(default_factory=dict)  # as ordered sets
@@ -65,7 +65,10 @@ class Glossary:
         return list({term.text: term for term in self._terms_in(_words(source))}.values())
 
     def broken_terms(self, source: str, translation: str) -> Iterator[tuple[Term, str | None]]:
-        """The source's terms that lack a translation, or have a forbidden one, which is given."""
+        """Yield each term of the source that is not translated as the glossary says.
+
+        With it comes the forbidden translation that was used, if one was.
+        """
         used = self.terms_in(source)
         if not used:
             return
@@ -127,7 +130,10 @@ def _forms(word: str) -> list[str]:
 
 
 def _splits_katakana(words: list[str], index: int) -> bool:
-    """Each character is a word here, but ロック (lock) is no part of ブロック (block)."""
+    """Whether a term that starts or ends at `index` would cut a katakana word in two.
+
+    Each character counts as a word, but ロック (lock) is no part of ブロック (block).
+    """
     return 0 < index < len(words) and bool(_KATAKANA.match(words[index - 1] + words[index]))
 
 
@@ -143,7 +149,7 @@ def _stems(text: str) -> list[str]:
 
 
 def _is_used(forbidden: str, folded_words: str, allowed: list[str]) -> bool:
-    """Finding it raises an alarm, so it must be whole words, and no part of an allowed term."""
+    """Whether a forbidden translation occurs as whole words, and not within an allowed one."""
     if any(all(stem in _fold(each) for stem in _stems(forbidden)) for each in allowed):
         return False
     stems = [re.escape(_TARGET_ENDING.sub("", _fold(word))) for word in _words(forbidden)]

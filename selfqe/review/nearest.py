@@ -20,7 +20,7 @@ _CANDIDATES = 100  # the most whose distance it measures
 
 
 class Nearest:
-    """The texts that share the rarest words are measured, so a search takes a bounded time."""
+    """An index of texts. A search measures only those that share its rarest words."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = sorted(texts, key=len)
@@ -32,7 +32,10 @@ class Nearest:
         self._holders = {token: np.array(each, np.int32) for token, each in holders.items()}
 
     def nearest(self, text: str, least: float) -> tuple[str, float] | None:
-        """With its similarity: 1 less the share of characters that must be edited."""
+        """The nearest text and its similarity, or None if none reaches `least`.
+
+        The similarity is 1 minus the edit distance, as a share of the longer text's length.
+        """
         candidates = [self._texts[index] for index in self._candidates(text, least)]
         scorer = Levenshtein.normalized_similarity
         found = extractOne(text, candidates, scorer=scorer, score_cutoff=least)

@@ -94,7 +94,10 @@ def _data_block(name: str, content: Any) -> str:
 
 
 def _records(assessments: Iterable[Assessment]) -> Iterator[dict[str, Any]]:
-    """A record's key follows its segment when rows move, and changes with its translation."""
+    """The records of the page, each with the key under which the browser stores its decision.
+
+    The key stays the same when rows move, and changes when the translation does.
+    """
     seen = Counter[str]()
     for each in assessments:
         digest = _digest(each.segment.identity, each.segment.translation)
@@ -147,10 +150,10 @@ def _details(details: Details) -> list[tuple[str, str]]:
 
 
 def _packed(words: Iterable[Word]) -> str:
-    """Three numbers a word, each as one character, which a browser reads faster than digits.
+    """Pack the words into a string, which a browser reads faster than a list of numbers.
 
-    They are its distance from the last word, its length, and its score in 1000ths, doubled, plus
-    one if it is BAD.
+    A word takes three characters, each standing for a number: its distance from the word before,
+    its length, and twice its score in thousandths, plus one if it is BAD.
     """
     numbers, end = [], 0
     for word in words:
@@ -161,7 +164,7 @@ def _packed(words: Iterable[Word]) -> str:
 
 
 def _places(codes: Iterable[Code]) -> list[tuple[int, int]]:
-    """Of the codes that `selfqe apply` will insist on, but for those inside a tag."""
+    """The offsets of the codes that `selfqe apply` insists on, without those inside a tag."""
     places: list[tuple[int, int]] = []
     for code in codes:
         if code.sure and (not places or code.start >= places[-1][1]):

@@ -1,4 +1,4 @@
-"""Assessments that must wait for the last one. They wait on disk, since words fill memory."""
+"""Keeping assessments on disk until the last one is in, since their words would fill memory."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -39,7 +39,7 @@ def spooled(assessments: Iterable[Assessment]) -> Iterator[Callable[[], Iterator
 
 
 def packed(each: Assessment) -> tuple[Any, ...]:
-    """All but the segment, in a form that is several times quicker to pickle."""
+    """An assessment without its segment, as tuples, which are several times quicker to pickle."""
     if isinstance(each, Rendered):
         return each.line, each.score, each.issues, each.match
     words = [list(map(astuple, x)) for x in (each.words, each.gaps, each.source_words)]

@@ -6,7 +6,7 @@ _FEW = 500  # up to here, a search for each is quicker
 
 
 def occurring(wanted: Set[str], text: str) -> set[str]:
-    """Those that the text contains. Many of them take one pass for each length, not for each."""
+    """The wanted texts that occur in `text`. Many take a pass for each length, not each text."""
     if len(wanted) <= _FEW:
         return {each for each in wanted if each in text}
     return {

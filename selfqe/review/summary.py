@@ -13,7 +13,7 @@ _HEADERS = ("File", "Language", "Segments", "Mean score", "To review", "Words to
 
 
 def needs_review(assessment: Assessment, cut_off: float | None) -> bool:
-    """What is unscored has an issue, which says why."""
+    """Whether it has an issue or scores at most the cut-off. One without a score has an issue."""
     return bool(assessment.issues) or (cut_off is not None and assessment.score_or_zero <= cut_off)
 
 

@@ -29,7 +29,10 @@ class _Request:
 
 
 class Batcher:
-    """A long request is scored a part at a time, and goes to the back of the queue after each."""
+    """Collects waiting requests into batches for the model.
+
+    A long request is scored a part at a time, and goes to the back of the queue after each.
+    """
 
     def __init__(self, assess: Assess, answer: Answer, size: int) -> None:
         """A batch is full with `size` segments."""
@@ -37,13 +40,13 @@ class Batcher:
         self._queue: asyncio.Queue[_Request] = asyncio.Queue()
 
     async def answer(self, segments: Sequence[Segment]) -> bytes:
-        """If the caller is cancelled, its remaining segments are not scored."""
+        """Queue the segments and wait for the response. Cancelling drops those not yet scored."""
         request = _Request(segments, asyncio.get_running_loop().create_future())
         self._queue.put_nowait(request)
         return await request.answer
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Score one batch after another until this task is cancelled."""
         clients, wait = 0, 0.0
         while True:
             batch = await self._next_batch(clients, wait)
@@ -62,10 +65,11 @@ class Batcher:
                     request.answer.set_result(outcome)
 
     async def _next_batch(self, clients: int, wait: float) -> list[_Request]:
+        """Take the queued requests that fit, waiting up to `wait` seconds for `clients` of them."""
         batch = [await self._next_request()]
         room = self._size - len(batch[0].segments)
         with suppress(TimeoutError):
-            async with asyncio.timeout(wait):  # which never interrupts taking what is there
+            async with asyncio.timeout(wait):  # a queued request is taken even after the time
                 while room > 0 and (len(batch) < clients or not self._queue.empty()):
                     batch.append(await self._next_request())
                     room -= len(batch[-1].segments)

@@ -37,7 +37,7 @@ class Server:
 
     @asynccontextmanager
     async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
-        """On leaving, it takes no new requests, and answers those that it has."""
+        """Serve while the block runs. On leaving it, answer the open requests and take no more."""
         self._is_private = is_loopback(listener.getsockname()[0])
         app = web.Application(
             middlewares=[_errors_as_json, self._only_for_programs], client_max_size=self.most_bytes
@@ -143,6 +143,6 @@ def _error(status: int, message: str, headers: Mapping[str, str] | None = None) 
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
-    """aiohttp answers malformed HTTP with 400, and would also log a traceback for it."""
+    """A log filter that drops aiohttp's tracebacks for malformed HTTP, which just gets a 400."""
     error = record.exc_info and record.exc_info[1]
     return not isinstance(error, HttpProcessingError | web.RequestPayloadError)

@@ -14,7 +14,7 @@ from zipfile import ZipFile
 import openpyxl
 import pytest
 
-from selfqe.cli.overwriting import Guard
+from selfqe.cli.overwriting import OutputGuard
 from selfqe.data.custom import Files
 from selfqe.data.formats.decisions import decision_fields
 from selfqe.data.formats.entries import ReadOptions
@@ -363,7 +363,7 @@ def test_nobodys_work_is_overwritten(apply, selfqe):
     written = apply("a.csv", "src,mt\na,A\n", {0: "B"})
     for out, reason in ("a.csv", "must not be an input"), ("a.xlf", "format of the input"):
         assert reason in selfqe("apply", "d.jsonl", "-i", "a.csv", "-o", out).err
-    with Guard([]).writing(Path("new-a.csv")) as draft:  # as `selfqe score` does
+    with OutputGuard([]).writing(Path("new-a.csv")) as draft:  # as `selfqe score` does
         draft.write_text("scores")
     assert Path("new-a.kept-1.csv").read_text() == written
     Path("scores.jsonl").write_text('{"id": 1, "score": 0.5}')

@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -99,7 +100,7 @@ def test_a_faulty_translation_sets_no_example():
 def test_a_low_score_brings_the_closest_match(tmp_path):
     (path := tmp_path / "old.tsv").write_text("source\ttarget\nClose the tab\tTab zu\n")
     results = [Assessment(Segment("Close the tabs", "Tabs zu"), score) for score in (0.2, 0.9)]
-    low, high = JobChecks(ReadOptions(), memory=path).across(results, cut_off=0.5)
+    low, high = JobChecks(ReadOptions(), memory=path).across_segments(results, cut_off=0.5)
     assert low.match.translation == "Tab zu" and high.match is None
 
 
@@ -129,3 +130,11 @@ def test_neither_the_command_nor_the_function_imports_torch(tmp_path):
         "assert not {'torch', 'transformers'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("command", ["check", "calibrate"])
+def test_every_command_prints_utf_8_whatever_the_locale(monkeypatch, command):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), "ascii"))
+    monkeypatch.setattr(f"selfqe.cli.{command}.run", lambda arguments: print("Größe", end=""))
+    main([command])
+    assert raw.getvalue() == "Größe".encode()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import SAMPLE
 
-from selfqe.cli import workers
+from selfqe.cli import worker_pool
 from selfqe.encoding.pieces import PairEncoder
 from selfqe.models.encoder import load_pair_encoder
 
@@ -50,15 +50,15 @@ def test_workers_change_no_output(selfqe, masked_lm, estimator, monkeypatch, doc
 
 
 def test_a_small_job_starts_no_worker(selfqe, masked_lm, monkeypatch):
-    monkeypatch.setattr(workers, "_spare_cores", lambda model: 2)
-    monkeypatch.delattr(workers, "_pool")
+    monkeypatch.setattr(worker_pool, "_spare_cores", lambda model: 2)
+    monkeypatch.delattr(worker_pool, "_pool")
     save_table()
     assert len(selfqe("score", masked_lm, "-ia.tsv").json_lines()) == 404
 
 
 def test_a_worker_does_not_import_torch(tiny_bert):
     code = (
-        "import pickle, sys, selfqe.cli.worker; pickle.load(sys.stdin.buffer);"
+        "import pickle, sys, selfqe.cli.worker_tasks; pickle.load(sys.stdin.buffer);"
         "sys.exit(bool({'torch', 'transformers'} & set(sys.modules)))"
     )
     encoder = pickle.dumps(load_pair_encoder(tiny_bert))

@@ -37,9 +37,11 @@ USUAL_NAMES = {
     "note": ("note", "notes", "comment", "comments", "description", "developer comment"),
 }
 _ALL_EMPTY = dict.fromkeys(USUAL_NAMES, "")
-_MAY_BE_NESTED = ("context", "sheet", "limit")  # in JSON, and are then passed over
+# A JSON list or object under one of these names means something else, and is ignored.
+_MAY_BE_NESTED = ("context", "sheet", "limit")
 
-Cells = dict[int, Any]  # by place, and only the filled ones, since a row may be nearly empty
+# A row's filled cells by column number. It is no list, since a wide row may be nearly empty.
+Cells = dict[int, Any]
 
 _PLAIN_INTEGER = re.compile(r"0|[1-9][0-9]{0,14}")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -52,7 +54,10 @@ class MissingColumn(InputError):
 
 
 class Columns:
-    """Which field is which, given their names. `line` is where the names stand."""
+    """Finds out from a header which column holds what, and turns rows into segments.
+
+    `line` is the header's line, for error messages.
+    """
 
     def __init__(self, names: Sequence[str], options: ReadOptions, path: Path, line: int) -> None:
         self._names, self._options, self._path, self._line = names, options, path, line
@@ -75,7 +80,7 @@ class Columns:
     def segment(
         self, fields: Cells, number: int, line: int, origin: object, blanks: int
     ) -> Segment:
-        """`number` is the id of a row that has none."""
+        """The segment of one row. `number` serves as its id if the row has none."""
         features = {name: self._number(fields, at, line) for name, at in self._features.items()}
         own = _ALL_EMPTY.copy()
         for role, place in self._others.items():
@@ -108,6 +113,7 @@ class Columns:
         return Details(own["context"].strip(), as_notes(notes), length_limit(own["limit"]))
 
     def _find_text(self, role: str, name: str | None, language: str | None) -> list[int]:
+        """The columns that could hold the source or the translation, as `role` says."""
         places = self._called(name) if name else self._usual(role)
         if not (places or name) and (tag := language_tag(language)):  # headed `en-US` or the like
             tags = (language_tag(own) or "" for own in self._names)

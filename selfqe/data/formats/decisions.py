@@ -30,7 +30,7 @@ class _Decision(msgspec.Struct):
 
 
 def decision_fields(segment: Segment) -> dict[str, Any]:
-    """What a decision says of its segment, apart from the texts and the decision itself."""
+    """The fields by which a decision names its segment. The page adds the texts."""
     parts = {name: getattr(segment, name) for name in _Identity.__struct_fields__}
     known = {x: getattr(segment, x) for x in ("language", "source_language", "pretokenized")}
     return {"id": segment.id, "identity": _filled(parts), **_filled(known)}

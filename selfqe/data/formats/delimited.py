@@ -14,8 +14,8 @@ from selfqe.errors import InputError
 from selfqe.segments import MAX_CHARACTERS
 
 SEPARATORS = "\t,;|"
-OUR_COLUMN = "flagged_words"  # shows that a table is one of our own outputs
-# A text that a spreadsheet would run, or one that looks as if it had been guarded against that.
+FLAGGED_WORDS = "flagged_words"  # a table with this column is one of our outputs
+# The start of a text that a spreadsheet would run as a formula, after any apostrophes.
 FORMULA = re.compile(r"'*+\s*+[=+\-@]")
 _QUOTED_BETWEEN_TABS = re.compile(r'(?<![^\t\r\n])"((?:[^"]|"")*+)"(?![^\t\r\n])')
 _BREAK = re.compile(r"\r\n?|\n")
@@ -26,11 +26,11 @@ _Split = Iterator[tuple[int, list[str]]]  # a line number, and the cells that be
 def read_delimited(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator[Entry]:
     table = open_table(path, options)
     rows = table.quoted_rows() if table.uses_quotes() else table.plain_rows()
-    return table_entries(table.header, _filled(table.whole(rows), table.is_ours), skipped)
+    return table_entries(table.header, _filled(table.checked(rows), table.is_our_output), skipped)
 
 
 def open_table(path: Path, options: ReadOptions) -> "Table":
-    """The separator is the one that makes a header, whatever the extension says."""
+    """Find the header. The separator is the one that gives a header, whatever the extension."""
     lines = io.StringIO(read_text(path, options.encoding), newline="").readlines()
     readings = (_filled(_line_by_line(lines, separator)) for separator in SEPARATORS)
     which, header = find_header(readings, options, path)
@@ -38,7 +38,7 @@ def open_table(path: Path, options: ReadOptions) -> "Table":
 
 
 def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
-    """Candidates for the header. A stray quote in a title must not swallow the lines below it."""
+    """Split each line by itself, so that a stray quote in a title cannot swallow the header."""
     for line, text in enumerate(lines, 1):
         try:
             yield line, next(csv.reader([text], delimiter=separator, skipinitialspace=True))
@@ -47,6 +47,7 @@ def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
 
 
 def _filled(rows: _Split, guarded: bool = False) -> Iterator[NumberedRow]:
+    """Keep each row's filled cells. With `guarded`, undo what `guard_formula` did to them."""
     for line, cells in rows:
         if guarded:
             cells = [c[1:] if c[:1] == "'" and FORMULA.match(c) else c for c in cells]
@@ -60,7 +61,7 @@ class Table:
         self._lines, self.separator, self._path = lines, separator, path
         self.header, self._first = header, header.line
         self.may_quote_all = separator != "\t" or '"' in lines[header.line - 1]
-        self.is_ours = any(name.endswith(OUR_COLUMN) for name in header.names)
+        self.is_our_output = any(name.endswith(FLAGGED_WORDS) for name in header.names)
         # The header may end in columns without a name.
         self._width = len(next(_line_by_line([lines[header.line - 1]], separator))[1])
         self._needed = max(header.columns.source, header.columns.translation) + 1
@@ -70,7 +71,12 @@ class Table:
         self._between_cells = re.compile(re.escape(separator) + in_prose)
 
     def uses_quotes(self) -> bool:
-        """Most programs do not quote a TSV. Spreadsheets do, but only the cells that need it."""
+        """Whether quotation marks enclose cells in this file, or are ordinary text.
+
+        Only a TSV file leaves a doubt. Most programs do not quote it, while a spreadsheet quotes
+        just the cells that need it. So a quoted cell with a line break, a tab or a doubled quote
+        speaks for quoting, and a needless or unpaired quotation mark speaks against it.
+        """
         if self.may_quote_all:
             return True
         text = "".join(self._lines[self._first :])
@@ -82,7 +88,7 @@ class Table:
             if any(mark in cell for mark in "\t\r\n"):
                 line += len(_BREAK.findall(text, done, done := match.start()))
                 end = line + len(_BREAK.findall(cell)) + 1
-                if self.is_ours or not self._joins_rows(line, end, [cell]):
+                if self.is_our_output or not self._joins_rows(line, end, [cell]):
                     return True
                 cell = ""  # two stray quotes
             reasons['"' if '"' in cell else "," if "," in cell or ";" in cell else ""] += 1
@@ -93,7 +99,10 @@ class Table:
         return ((index + 1, self._split(index)) for index in range(self._first, len(self._lines)))
 
     def quoted_rows(self) -> _Split:
-        """A quoted cell may hold separators and line breaks."""
+        """The rows of a file whose cells may be quoted, and then hold separators and breaks.
+
+        A line that the csv module refuses is split at its separators, if that gives a full row.
+        """
         done, separator = self._first, self.separator
         while done < len(self._lines):
             first = done
@@ -112,8 +121,11 @@ class Table:
                     raise InputError.at(self._path, done + 1, _csv_problem(error)) from None
                 yield (done := done + 1), cells
 
-    def whole(self, rows: _Split) -> _Split:
-        """A row may leave off its last cells, unless it lacks a text or looks like half a row."""
+    def checked(self, rows: _Split) -> _Split:
+        """Pass the rows on, and refuse one with too many or too few cells.
+
+        A row may leave off its last cells, unless it lacks a text or looks like half of a row.
+        """
         width, previous = self._width, 0
         for line, cells in rows:
             if count := len(cells) if any(map(str.strip, cells)) else 0:
@@ -127,13 +139,18 @@ class Table:
             yield line, cells
 
     def _joins_rows(self, start: int, end: int, cells: Iterable[str]) -> bool:
-        """Whether these lines, which quotes make into `cells`, are also rows as they stand."""
+        """Whether two stray quotes have joined lines that are really separate rows.
+
+        The lines are `start:end`, and `cells` is what they give when read as one quoted row.
+        """
         counts = [self._cells_on(at) for at in range(start, end) if self._lines[at].strip()]
         if counts[0] == counts[-1] == self._width:
             return True
         fit = all(self._needed <= count <= self._width for count in counts)
         # Cells often hold commas, but tabs only to indent a line. Our own rows are never short.
-        by_tabs = self.separator == "\t" and not self.is_ours and self._lines[end - 1][0] != "\t"
+        by_tabs = (
+            self.separator == "\t" and not self.is_our_output and self._lines[end - 1][0] != "\t"
+        )
         likely = by_tabs or counts[0] >= counts[-1]
         return fit and likely and any(map(self._between_cells.search, cells))
 

@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=256)
 def language_tag(code: str | None) -> str | None:
-    """One spelling for `FR-CA`, `fr_ca` and `fr-CA`, since a threshold is looked up by it."""
+    """The standard spelling of a language code: `FR-CA` and `fr_ca` both give `fr-CA`."""
     if not code or code.strip() in ("", "und"):  # "und" is the tag for an unknown language
         return None
     language, *rest = code.strip().replace("_", "-").lower().split("-")
@@ -51,17 +51,17 @@ def language_tag(code: str | None) -> str | None:
 
 
 def same_language(one: str, other: str) -> bool:
-    """Of two tags: `en` matches `en-US`, and `en-GB` does not."""
+    """Whether two tags agree: `en` matches `en-US`, but `en-GB` does not."""
     return one == other or one.startswith(f"{other}-") or other.startswith(f"{one}-")
 
 
 def as_notes(texts: Iterable[str]) -> tuple[str, ...]:
-    """Each once, without the empty ones."""
+    """The texts without repeats, outer spaces or empty ones."""
     return tuple(dict.fromkeys(filter(None, map(str.strip, texts))))
 
 
 def length_limit(text: str | None) -> int | None:
-    """Files say that there is no limit with 0, -1, a word or nothing."""
+    """The limit that a file states. None for 0, -1, a word or nothing, which all mean none."""
     return int(text) if text and _LIMIT.fullmatch(text) else None
 
 
@@ -72,7 +72,10 @@ def unit_entry(
     locked: bool = False,
     draft: str = "unconfirmed",
 ) -> Entry:
-    """For a unit of a localisation file. `draft` is the format's word for an unconfirmed one."""
+    """The entry for a unit of TMX, XLIFF or PO, whose status may keep it from being used.
+
+    `draft` is the format's own word for a translation that is not confirmed.
+    """
     wanted = language_tag(options.target_language)
     if wanted and segment.language and not same_language(segment.language, wanted):
         return Entry(segment, line, "other language", "other language")

@@ -14,7 +14,7 @@ Element = Any  # lxml ships no type hints
 Role = Literal["text", "whole", "start", "end"]  # "whole" is an element without text of its own
 _Piece = tuple[str, Role, Element | None]
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-NOTHING_FETCHED = {"resolve_entities": False, "load_dtd": False, "no_network": True}
+SAFE_PARSING = {"resolve_entities": False, "load_dtd": False, "no_network": True}
 # Trados's names, in its TMX and its XLIFF, for the statuses of a translation that someone accepted.
 SDL_CONFIRMED = ("Translated", "ApprovedTranslation", "ApprovedSignOff")
 
@@ -40,7 +40,7 @@ def xml_errors(path: Path) -> Iterator[None]:
 
 
 def local_name(element: Element) -> str:
-    """Without its namespace; empty for a comment or the like."""
+    """The tag's name without its namespace. It is empty for a comment or the like."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
@@ -55,7 +55,7 @@ def inline_text(element: Element | None, path: Path) -> str:
 
 
 def inline_pieces(element: Element | None, path: Path) -> Iterator[_Piece]:
-    """The parts of that text, each with its role and the element that it stands for."""
+    """The parts of `inline_text`, each with its role and the element that it stands for."""
     return iter(()) if element is None else _pieces(element, path, {})
 
 
@@ -82,7 +82,11 @@ def _pieces(element: Element, path: Path, opened: dict[str, str]) -> Iterator[_P
 
 
 def _id_attribute(code: Element, opened: dict[str, str]) -> str:
-    """In TMX, `x` matches codes across languages, while `i` only ties an end to its beginning."""
+    """The ` id="..."` of a code's tag, chosen to be the same in source and translation.
+
+    In TMX, `x` matches codes across languages, while `i` only ties an end to its beginning.
+    `opened` remembers the name that each `i` was given.
+    """
     pair = code.get("i")
     name = code.get("id") or code.get("startRef") or code.get("x") or opened.get(pair, pair)
     if pair:

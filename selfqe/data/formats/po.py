@@ -26,8 +26,8 @@ from selfqe.errors import InputError
 from selfqe.segments import NO_DETAILS, Details, Plural, Segment
 
 OUR_COMMENT = f"# {OUR_NAME}: "
-# Enough for every rule to repeat. It leaves out the forms for fractions and for whole millions,
-# which messages that count things rightly do without.
+# The counts on which plural rules are tried. They miss only the forms for fractions and millions,
+# which a message that counts things does not need.
 PLURAL_NUMBERS = range(1000)
 _FLAGS = re.compile(r"(?:#~\s*)?#[,!](.*)")
 _TOKEN = re.compile(
@@ -43,7 +43,7 @@ _ESCAPE = re.compile(r'(\\(?:[0-7]{1,3}|x[0-9a-fA-F]+|[ntrabfv"\\]))')
 
 @dataclass(slots=True)
 class Message:
-    """An obsolete one has no keywords."""
+    """One message of a catalogue. An obsolete one has no keywords, and so no texts."""
 
     line: int
     start: int  # of its first keyword
@@ -90,12 +90,15 @@ class Catalogue:
         self.messages = [x for x in messages if not x.is_header and "domain" not in x.texts]
 
     def span(self, start: int, end: int) -> tuple[int, int]:
-        """From a message's offsets, which count joined lines as one, to the file's own."""
+        """Turn offsets in the parsed text into offsets in the file.
+
+        The two differ where a backslash joined two lines.
+        """
         before, within = bisect_right(self._joins, start), bisect_right(self._joins, end - 1)
         return start + 2 * before, end + 2 * max(before, within)
 
 
-class Form(NamedTuple):
+class PoOrigin(NamedTuple):
     """A segment's origin in a PO file."""
 
     raw: bytes  # the whole file, which may have come from a pipe
@@ -128,7 +131,7 @@ def read_po(path: Path, options: ReadOptions, skipped: Counter[str]) -> Iterator
                 f"{number}{form}" if form else number,
                 options.pretokenized,
                 language,
-                origin=Form(catalogue.raw, number - 1, keyword),
+                origin=PoOrigin(catalogue.raw, number - 1, keyword),
                 source_language=source_language,
                 key=key,
                 context=key if form or "msgctxt" in texts else "",
@@ -142,7 +145,7 @@ def flags_in(comment: str) -> list[str]:
 
 
 def plural_rule(header: str) -> Callable[[int], int] | None:
-    """From a number to the index of its form, if a Plural-Forms header gives a rule that works."""
+    """The function from a count to its plural form, or None if the header has no valid one."""
     expression = re.search(r"\bplural\s*=([^;]+)", header)
     try:
         rule = gettext.c2py(expression[1].strip() if expression else "")
@@ -153,7 +156,7 @@ def plural_rule(header: str) -> Callable[[int], int] | None:
 
 
 def _details(message: Message) -> Details:
-    """Notes are the comments of translators and programmers. Weblate states limits in a flag."""
+    """A message's context, flags and notes. Weblate states a length limit as a flag."""
     flags, context, notes = message.flags, message.texts.get("msgctxt", ""), []
     for comment in message.comments:
         if (text := comment[0])[1:2] not in ",!:|~" and not text.startswith(OUR_COMMENT):
@@ -167,7 +170,7 @@ def _details(message: Message) -> Details:
 
 
 def _plurals(message: Message, rule: str) -> dict[str, Plural]:
-    """By keyword, such as `msgstr[1]`."""
+    """The forms of a plural message, by keyword, such as `msgstr[1]`."""
     texts = message.texts
     if "msgid_plural" not in texts:
         return {}
@@ -217,7 +220,10 @@ def _texts(message: Message, charset: str, path: Path) -> dict[str, str]:
 
 
 def _unescaped(pieces: list[re.Match[str]], charset: str) -> str:
-    """An octal or hexadecimal escape is a byte in the file's charset, maybe half a character."""
+    """Join the quoted strings of one keyword, and resolve their escapes.
+
+    An octal or hexadecimal escape is a byte in the file's charset, so it may be half a character.
+    """
     if "\\" not in (text := "".join([piece["string"] for piece in pieces])):
         return text.encode(charset).decode(charset)  # which refuses bytes that are not text
     # Escapes are found in the text, since in Shift JIS a backslash's byte can end a character.

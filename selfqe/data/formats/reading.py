@@ -68,7 +68,7 @@ def format_of(path: Path, options: ReadOptions) -> str:
 
 
 def has_format(path: Path) -> bool:
-    """Whether its name says that it is more than a text on each line."""
+    """Whether the path is a folder or has a format's extension, and so is not plain text."""
     return path.is_dir() or _extension(path) in _SURE_EXTENSIONS
 
 
@@ -77,7 +77,11 @@ def _extension(path: Path) -> str:
 
 
 def files_in(folder: Path, options: ReadOptions, skipped: Counter[str] | None = None) -> list[Path]:
-    """Hidden files and a spreadsheet's lock files are not the user's. A .txt is mostly a note."""
+    """The files to read in and below a folder, in order of name.
+
+    Hidden files and a spreadsheet's lock files are ignored. If `skipped` is given, the files of
+    other formats are counted in it and named in a warning.
+    """
     wanted = {format_of(folder, options)} if options.format else set(_SURE_EXTENSIONS)
     if not wanted.isdisjoint(XLIFF_FORMATS):
         wanted.update(XLIFF_FORMATS)

@@ -58,7 +58,11 @@ class Splicer:
             ) from None
 
     def content(self, errors: str = "strict") -> bytes:
-        """The old bytes are copied, since some encodings have two spellings of one character."""
+        """The file with the edits made.
+
+        Unchanged parts are copied as bytes, since some encodings have two spellings of one
+        character.
+        """
         pieces, done = [], 0
         at = self._size(self._whole[: len(self._whole) - len(self.text)])
         pieces.append(self._raw[:at])
@@ -75,7 +79,7 @@ class Splicer:
 
 
 def _with_byte_order(encoding: str, raw: bytes) -> str:
-    """A name under which Python neither takes away a byte-order mark nor adds one."""
+    """A name for the encoding under which Python neither removes nor adds a byte-order mark."""
     name = codecs.lookup(encoding).name.removesuffix("-sig")
     if name not in ("utf-16", "utf-32"):
         return name

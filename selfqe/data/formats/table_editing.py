@@ -9,8 +9,8 @@ from typing import cast
 from selfqe.data.formats.columns import Columns
 from selfqe.data.formats.delimited import FORMULA, open_table
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.splicing import Refused, Splicer
-from selfqe.data.formats.table_output import inert
+from selfqe.data.formats.splicing import Edit, Refused, Splicer
+from selfqe.data.formats.table_output import guard_formula
 from selfqe.data.formats.tables import Row
 from selfqe.data.lines import read_bytes
 
@@ -28,8 +28,8 @@ class _LineEditor:
     def content(self) -> bytes:
         return self._file.content()
 
-    def _edit(self, entry: Entry, translation: str, start: int) -> tuple[int, int, str]:
-        """`start` is where the entry's line begins."""
+    def _edit(self, entry: Entry, translation: str, start: int) -> Edit:
+        """The edit that puts the translation in. `start` is where the entry's line begins."""
         raise NotImplementedError
 
 
@@ -37,7 +37,7 @@ class TextEditor(_LineEditor):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options.encoding)
 
-    def _edit(self, entry: Entry, translation: str, start: int) -> tuple[int, int, str]:
+    def _edit(self, entry: Entry, translation: str, start: int) -> Edit:
         if "\n" in translation:
             raise Refused("a line of plain text cannot hold a line break")
         start += self._file.text.startswith("\ufeff", start)  # where two files were joined
@@ -49,7 +49,7 @@ class JsonLinesEditor(_LineEditor):
         super().__init__(path, None)
         self._path, self._options = path, options
 
-    def _edit(self, entry: Entry, translation: str, start: int) -> tuple[int, int, str]:
+    def _edit(self, entry: Entry, translation: str, start: int) -> Edit:
         text = self._file.text
         values = dict(_json_values(text, text.index("{", start)))
         place = Columns(tuple(values), self._options, self._path, entry.line).translation
@@ -80,12 +80,12 @@ class DelimitedEditor(_LineEditor):
         self._plain_cell = re.compile(f"({plain})")
         self._cell = re.compile(rf'{spaces}("(?:[^"]|"")*+"|{plain})')
 
-    def _edit(self, entry: Entry, translation: str, start: int) -> tuple[int, int, str]:
+    def _edit(self, entry: Entry, translation: str, start: int) -> Edit:
         segment, table = entry.segment, self._table
         old = segment.translation
-        if table.is_ours:
-            translation = inert(translation)
-        elif inert(translation) != translation and not any(
+        if table.is_our_output:
+            translation = guard_formula(translation)
+        elif guard_formula(translation) != translation and not any(
             map(FORMULA.match, (segment.source, old))
         ):
             raise Refused("a spreadsheet would take the correction for a formula")
@@ -99,6 +99,7 @@ class DelimitedEditor(_LineEditor):
         return *cell.span(1), self._quoted(translation, was_quoted=cell[1].startswith('"'))
 
     def _find(self, pattern: re.Pattern[str], at: int, place: int) -> re.Match[str] | None:
+        """Match the cell in column `place` of the row that starts at `at`."""
         text = self._file.text
         for _ in range(place):
             at = cast(re.Match, pattern.match(text, at)).end() + 1
@@ -107,7 +108,10 @@ class DelimitedEditor(_LineEditor):
         return pattern.match(text, at)
 
     def _quoted(self, text: str, was_quoted: bool) -> str:
-        """Needless quotes are text in a TSV, unless its header has them too."""
+        """Spell a cell, with quotes if it needs them or if the old cell had them.
+
+        In a TSV file with an unquoted header, needless quotes would be read back as text.
+        """
         table = self._table
         needs = re.search(f'["{table.separator}\r\n]', text) or (table.spaced and text[0] == " ")
         if needs or (was_quoted and (table.may_quote_all or re.search("[,;]", text))):

@@ -10,12 +10,12 @@ from typing import Any
 
 from more_itertools import takewhile_inclusive
 
-from selfqe.data.formats.delimited import FORMULA, OUR_COLUMN
+from selfqe.data.formats.delimited import FLAGGED_WORDS, FORMULA
 from selfqe.data.formats.tables import Row
 from selfqe.segments import Assessment, Segment
 
 _Column = tuple[str, int]  # a name, and which of the columns of that name
-_TEXTS = (OUR_COLUMN, "issues", "memory_match")
+_TEXTS = (FLAGGED_WORDS, "issues", "memory_match")
 _SIGNED_NUMBER = re.compile(r"\s*[-+][0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?\s*")
 
 
@@ -34,7 +34,7 @@ def table_rows(
     ours = [*(numbers or ["score"]), *(_TEXTS if matches else _TEXTS[:-1])]
 
     names = [name for name, _ in own]
-    yield [*names, *_unlike(names, ours)]
+    yield [*names, *_distinct_names(names, ours)]
     for segment, cells in chain(first, results):
         yield [*map(own_cells(segment).get, own), *map(cells.get, ours)]
 
@@ -44,7 +44,7 @@ def write_delimited(rows: Iterable[Sequence[Any]], path: Path, separator: str) -
     encoding = "utf-8-sig" if separator == "," else "utf-8"
     # A file name that is not UTF-8 holds lone surrogates, which go out as escapes.
     with path.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-        csv.writer(file, delimiter=separator).writerows(map(inert, row) for row in rows)
+        csv.writer(file, delimiter=separator).writerows(map(guard_formula, row) for row in rows)
 
 
 def _our_cells(assessment: Assessment) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def _our_cells(assessment: Assessment) -> dict[str, Any]:
         numbers["document_mqm"] = assessment.document_mqm
     return {
         **{name: number and round(number, 4) for name, number in numbers.items()},
-        OUR_COLUMN: _listed(word.text for word in assessment.words if word.tag == "BAD"),
+        FLAGGED_WORDS: _listed(word.text for word in assessment.words if word.tag == "BAD"),
         "issues": _listed(issue.reason for issue in assessment.issues),
         "memory_match": _listed([str(assessment.match or "")]),
     }
@@ -89,7 +89,7 @@ def _layout(
 
 
 def _columns(row: Row, filled: set[int], without_texts: bool) -> dict[int, _Column]:
-    """Those of a row's table that have a name or a value, by place."""
+    """The columns of a row's table that have a name or a value, by their place in it."""
     places = filled | {place for place, name in enumerate(row.names) if name}
     numbers: dict[str, Iterator[int]] = defaultdict(count)
     names = {at: row.names[at] if at < len(row.names) else "" for at in sorted(places)}
@@ -98,6 +98,7 @@ def _columns(row: Row, filled: set[int], without_texts: bool) -> dict[int, _Colu
 
 
 def _leading_cells(segment: Segment, from_folder: bool, mixed: bool) -> dict[_Column, Any]:
+    """The cells that go before a table's own, and stand in for them if the input is no table."""
     row = segment.origin if isinstance(segment.origin, Row) else None
     cells: dict[str, Any] = {"file": segment.document} if from_folder else {}
     if row and row.sheet:
@@ -110,8 +111,8 @@ def _leading_cells(segment: Segment, from_folder: bool, mixed: bool) -> dict[_Co
     return {(name, -1): cell for name, cell in cells.items()}
 
 
-def _unlike(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
-    """Our names, prefixed where the user has a column of the same name."""
+def _distinct_names(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
+    """The names of our columns, prefixed where the user has a column of the same name."""
     lowered = {name.lower() for name in taken}
     for name in names:
         while name in lowered:
@@ -119,7 +120,7 @@ def _unlike(taken: Iterable[str], names: Iterable[str]) -> Iterator[str]:
         yield name
 
 
-def inert(cell: Any) -> Any:
+def guard_formula(cell: Any) -> Any:
     """An apostrophe in front keeps a spreadsheet from running a text as a formula."""
     if isinstance(cell, str) and FORMULA.match(cell) and not _SIGNED_NUMBER.fullmatch(cell):
         return f"'{cell}"

@@ -41,7 +41,11 @@ def is_blank(cells: Iterable[Any]) -> bool:
 def find_header(
     readings: Iterable[Iterable[NumberedRow]], options: ReadOptions, path: Path
 ) -> tuple[int, Header]:
-    """The first row that names a source and a translation, and which of the readings has it."""
+    """Find the first row that names a source and a translation.
+
+    Each reading is the file split by another separator. The index of the one with the header is
+    returned too. If none has it, the error is about the row that looks most like a header.
+    """
     likeliest, most_names = MissingColumn(f"{path}: the table is empty"), 0
     for which, rows in enumerate(readings):
         filled = ((line, cells) for line, cells in rows if not is_blank(cells.values()))
@@ -50,7 +54,8 @@ def find_header(
             try:
                 return which, Header(names, Columns(names, options, path, line), line, above)
             except MissingColumn as error:
-                count = min(len(cells), 2)  # a title is one cell
+                # a row of one cell is a title, so two or more are likelier
+                count = min(len(cells), 2)
                 if count > most_names:
                     likeliest, most_names = error, count
     raise likeliest

@@ -61,6 +61,7 @@ def read_terms(
 
 
 def _under_any_header(path: Path, options: ReadOptions) -> list[Concept]:
+    """Read the file as a job, or else with a glossary's own column names, such as `term`."""
     try:
         return list(_concepts(path, options))
     except MissingColumn as missing:
@@ -95,6 +96,7 @@ def _concepts(path: Path, options: ReadOptions) -> Iterator[Concept]:
 def _of_row(
     segment: Segment, names: tuple[str, ...], row: Sequence[Any], options: ReadOptions, path: Path
 ) -> Concept:
+    """The term in a row, with its translations and those that the row forbids."""
     cells = ["" if cell is None else str(cell).strip() for cell in row]
     places = _text_columns(names, options.source_language)
     wordings = {
@@ -117,7 +119,10 @@ def _of_row(
 
 
 def _forbids(name: str, cell: str, path: Path) -> bool | None:
-    """Whether the cell forbids its row's translation. None if it lists forbidden ones itself."""
+    """Whether a cell in the column `name` forbids its row's translation.
+
+    It is None if the cell is itself a list of forbidden translations.
+    """
     heading, value = _heading(name), name_key(cell)
     if _FORBIDDEN.fullmatch(value):
         return True
@@ -137,7 +142,11 @@ def _forbids(name: str, cell: str, path: Path) -> bool | None:
 
 @lru_cache(maxsize=64)
 def _text_columns(names: tuple[str, ...], source_language: str | None) -> tuple[int, ...]:
-    """The term's, then its translations'. Of language codes, the source is by default first."""
+    """The column of the term, followed by those of its translations.
+
+    Among columns headed with language codes, the term's is that of the source language, or else the
+    first.
+    """
     codes = [place for place, name in enumerate(names) if _LANGUAGE_CODE.fullmatch(name)]
     wanted, tags = language_tag(source_language), map(language_tag, names)
     named = [at for at, tag in enumerate(tags) if tag and wanted and same_language(tag, wanted)]
@@ -149,9 +158,10 @@ def _text_columns(names: tuple[str, ...], source_language: str | None) -> tuple[
 
 @lru_cache(maxsize=64)
 def _other_columns(names: tuple[str, ...], texts: tuple[int, ...]) -> list[tuple[int, list[int]]]:
-    """Each with the translations that it is about.
+    """Each column that holds no term, with the translation columns that it is about.
 
-    That is the language in its header or, if the header repeats, the text to its left; else all.
+    It is about the language in its header, as in `de status`. A header that repeats is about the
+    nearest text to its left. Any other is about all the translations.
     """
     columns, times = [], Counter(names)
     for place, name in enumerate(names):

@@ -16,7 +16,7 @@ from selfqe.data.formats.entries import (
     unit_entry,
 )
 from selfqe.data.formats.inline import (
-    NOTHING_FETCHED,
+    SAFE_PARSING,
     SDL_CONFIRMED,
     XML_LANG,
     Element,
@@ -81,7 +81,7 @@ def _units(path: Path) -> Iterator[tuple[Element, str | None]]:
     """Each unit with the source language stated for it. Units are forgotten as they pass."""
     default = None
     with open_binary(path) as file:
-        events = etree.iterparse(file, tag=("{*}tu", "{*}header"), **NOTHING_FETCHED)
+        events = etree.iterparse(file, tag=("{*}tu", "{*}header"), **SAFE_PARSING)
         for _, element in events:
             stated = language_tag(element.get("srclang"))
             stated = None if stated == "*all*" else stated
@@ -123,6 +123,6 @@ def _read_variant(variant: Element, path: Path) -> _Variant:
 
 
 def _take_source(texts: list[_Variant], language: str) -> _Variant | None:
-    """Remove the source from `texts`. An exact tag goes before a regional variant."""
+    """Remove the source from `texts` and return it, preferring the exact language tag."""
     places = [at for at, each in enumerate(texts) if same_language(each.language, language)]
     return texts.pop(min(places, key=lambda at: texts[at][0] != language)) if places else None

@@ -85,7 +85,7 @@ def write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
 
 
 def cell_text(text: str) -> str:
-    """As a workbook spells it."""
+    """The text with `_x001B_` and the like in place of the characters that XML cannot hold."""
     text = text.encode(errors="backslashreplace").decode()  # a file name may not be UTF-8
     return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
@@ -115,7 +115,11 @@ def _load(path: Path) -> dict[str, _Rows | None]:
 
 
 def _rows(sheet: Any, results: Any) -> _Rows:
-    """A formula with no stored result, or a failed one, is mostly a text that began with `=`."""
+    """The filled cells of a sheet. `results` is the same sheet with its formulas' values.
+
+    A formula that failed or has no stored value keeps its own text, since it is mostly an ordinary
+    text that began with `=`.
+    """
     rows: _Rows = defaultdict(dict)
     has_formulas = False
     for cell in _cells(sheet):

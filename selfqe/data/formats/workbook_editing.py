@@ -14,7 +14,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from selfqe.data.formats.entries import Entry, ReadOptions
-from selfqe.data.formats.inline import NOTHING_FETCHED, Element
+from selfqe.data.formats.inline import SAFE_PARSING, Element
 from selfqe.data.formats.splicing import Refused
 from selfqe.data.formats.tables import Row
 from selfqe.data.formats.workbook import MAX_CELL, cell_text
@@ -77,11 +77,11 @@ class WorkbookEditor:
             yield link, normpath(join("/", folder, link.get("Target"))).lstrip("/")
 
     def _parsed(self, part: str) -> Element:
-        return etree.fromstring(self._archive.read(part), etree.XMLParser(**NOTHING_FETCHED))
+        return etree.fromstring(self._archive.read(part), etree.XMLParser(**SAFE_PARSING))
 
 
 def _numbered(elements: Iterator[Element]) -> Iterator[tuple[int, Element]]:
-    """Rows, or a row's cells, from 1. One that does not state its place follows the one before."""
+    """Number rows, or a row's cells, from 1. One that states no place follows the one before."""
     from openpyxl.utils import coordinate_to_tuple
 
     number = 0
@@ -92,7 +92,7 @@ def _numbered(elements: Iterator[Element]) -> Iterator[tuple[int, Element]]:
 
 
 def _cell(row: Element, line: int, column: int) -> Element:
-    """It is made if the row has none there, as where the translation was empty."""
+    """The row's cell in this column. It is added if it is missing, as for an empty translation."""
     from openpyxl.utils import get_column_letter
 
     cells = dict(_numbered(row.iterchildren("{*}c")))

@@ -8,13 +8,13 @@ from typing import cast
 from more_itertools import spy
 
 from selfqe.data.formats.entries import ReadOptions
-from selfqe.data.formats.po import Form
+from selfqe.data.formats.po import PoOrigin
 from selfqe.data.formats.po_output import annotate_po
 from selfqe.data.formats.reading import XLIFF_FORMATS, format_of, read_segments
 from selfqe.data.formats.table_output import table_rows, write_delimited
 from selfqe.data.formats.workbook import write_workbook
-from selfqe.data.formats.xliff import Place
-from selfqe.data.formats.xliff_output import annotate, new_xliff
+from selfqe.data.formats.xliff import XliffOrigin
+from selfqe.data.formats.xliff_output import annotate_xliff, new_xliff
 from selfqe.data.lines import STANDARD_INPUT, can_be_read_again, read_bytes
 from selfqe.errors import InputError
 from selfqe.files import whole_file
@@ -46,7 +46,7 @@ def write_annotated(
         sample = next(read_segments(path, options, training=False, skipped=Counter()), None)
     with whole_file(out) as draft:
         if suffix == ".po":
-            raw = cast(Form, sample.origin).raw if sample else _read_again(path)
+            raw = cast(PoOrigin, sample.origin).raw if sample else _read_again(path)
             draft.write_bytes(annotate_po(raw, assessments, path, options.encoding))
         elif suffix not in _XLIFF_SUFFIXES:
             rows = table_rows(assessments, sample, from_folder=path.is_dir(), matches=matches)
@@ -54,13 +54,13 @@ def write_annotated(
                 write_workbook(rows, draft)
             else:
                 write_delimited(rows, draft, _SEPARATORS[suffix])
-        elif sample and isinstance(sample.origin, Place):
-            draft.write_bytes(annotate(sample.origin.raw, assessments, path))
+        elif sample and isinstance(sample.origin, XliffOrigin):
+            draft.write_bytes(annotate_xliff(sample.origin.raw, assessments, path))
         elif sample or not original or format_of(path, options) not in XLIFF_FORMATS:
             with draft.open("w", encoding="utf-8", newline="") as file:
                 file.writelines(new_xliff(assessments))
         else:
-            draft.write_bytes(annotate(_read_again(path), (), path))
+            draft.write_bytes(annotate_xliff(_read_again(path), (), path))
 
 
 def _read_again(path: Path) -> bytes:

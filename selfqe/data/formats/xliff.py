@@ -20,7 +20,7 @@ from selfqe.data.formats.entries import (
     unit_entry,
 )
 from selfqe.data.formats.inline import (
-    NOTHING_FETCHED,
+    SAFE_PARSING,
     SDL_CONFIRMED,
     XML_LANG,
     Element,
@@ -66,7 +66,7 @@ class UnitPart(NamedTuple):
     locked: bool = False
 
 
-class Place(NamedTuple):
+class XliffOrigin(NamedTuple):
     """A segment's origin in an XLIFF file."""
 
     raw: bytes  # the whole file, which is smaller than its tree, and may have come from a pipe
@@ -99,13 +99,13 @@ class Xliff:
         self._raw = raw
         # Trados embeds the original document, as one text that is past the parser's usual limit.
         with xml_errors(path):
-            self.root = etree.fromstring(raw, etree.XMLParser(huge_tree=True, **NOTHING_FETCHED))
+            self.root = etree.fromstring(raw, etree.XMLParser(huge_tree=True, **SAFE_PARSING))
         if local_name(self.root) != "xliff":
             raise InputError(f"{path}: not XLIFF; its root element is <{local_name(self.root)}>")
 
     @property
     def encoding(self) -> str:
-        """Named with its byte order, so that a byte-order mark is kept as a character."""
+        """The file's encoding, named so that decoding keeps a byte-order mark as a character."""
         if self._raw.startswith((codecs.BOM_UTF16_LE, b"<\0")):
             return "utf-16-le"
         if self._raw.startswith((codecs.BOM_UTF16_BE, b"\0<")):
@@ -117,7 +117,9 @@ class Xliff:
         """Every segment of the file in order, whatever its status."""
         own = self.root.tag.removesuffix("xliff")  # the namespace, which extensions do not share
         for unit in self.root.iter(f"{own}trans-unit", f"{own}unit"):
-            yield from (_parts_of_2 if local_name(unit) == "unit" else _parts_of_1)(unit, own)
+            yield from (_parts_in_version_2 if local_name(unit) == "unit" else _parts_in_version_1)(
+                unit, own
+            )
 
     def extents(self, text: str) -> dict[Element, Extent]:
         """Where each element lies in the file's text, which lxml does not tell."""
@@ -141,12 +143,12 @@ def read_xliff(path: Path, options: ReadOptions, skipped: Counter[str]) -> Itera
     with xml_errors(path):
         for position, part in enumerate(xliff.parts()):
             if part.unit is not unit:
-                unit, scope = part.unit, _scope(part.unit, _around(part.unit, scopes))
+                unit, scope = part.unit, _scope(part.unit, _parent_scope(part.unit, scopes))
             texts = [inline_text(each, path) for each in (part.source, part.target)]
             if spells_codes:
                 texts = [PHRASE_START.sub(r'<g id="\1">', text) for text in texts]
                 texts = [PHRASE_END.sub("</g>", text) for text in texts]
-            yield _entry(part, scope, texts, Place(raw, position), options)
+            yield _entry(part, scope, texts, XliffOrigin(raw, position), options)
 
 
 def is_phrase(root: Element) -> bool:
@@ -154,16 +156,19 @@ def is_phrase(root: Element) -> bool:
 
 
 def sdl_statuses(unit: Element) -> dict[str, Element]:
-    """Trados's element for each segment, by its `sdl_name`."""
+    """The elements in which Trados keeps each segment's status, by `sdl_name`."""
     return {sdl_name(each.get("id")): each for each in unit.iter(f"{_SDL}seg")}
 
 
 def sdl_name(name: str | None) -> str:
-    """One spelling for a status's `id` and a mark's `mid`. A split segment is "1 a"."""
+    """One spelling for the name of a Trados segment.
+
+    Half of a split segment is "1 a" in its status, and "1_x0020_a" in its `mrk`.
+    """
     return (name or "").replace(" ", "_x0020_")
 
 
-def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
+def _parts_in_version_2(unit: Element, own: str) -> Iterator[UnitPart]:
     several, numbers = len(unit.findall(f"{own}segment")) > 1, Counter[str]()
     for each in unit.iterchildren(f"{own}segment", f"{own}ignorable"):
         numbers[kind := local_name(each)] += 1
@@ -177,7 +182,7 @@ def _parts_of_2(unit: Element, own: str) -> Iterator[UnitPart]:
             yield part._replace(name=each.get("id", f"ignorable-{numbers[kind]}"), confirmed=False)
 
 
-def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
+def _parts_in_version_1(unit: Element, own: str) -> list[UnitPart]:
     source, segmented, target = (unit.find(own + n) for n in ("source", "seg-source", "target"))
     state, language = (None if target is None else target.get(n) for n in ("state", XML_LANG))
     if unit.get(f"{MEMOQ}status") == "NotStarted":
@@ -212,7 +217,7 @@ def _parts_of_1(unit: Element, own: str) -> list[UnitPart]:
 
 
 def _text_outside(element: Element | None, marks: Container[Element] = ()) -> str:
-    """Without spaces and native code."""
+    """The element's text outside these `marks`, without spaces and native code."""
     if element is None or element in marks or is_not_text(element):
         return ""
     inner = (_text_outside(child, marks) + (child.tail or "") for child in element)
@@ -220,7 +225,7 @@ def _text_outside(element: Element | None, marks: Container[Element] = ()) -> st
 
 
 def _is_confirmed(unit: Element, target: Element | None) -> bool:
-    """By the most telling status that the unit has. A file without any is taken as finished."""
+    """Whether a 1.2 unit is confirmed. A tool's own status counts first, and none means yes."""
     if memoq := unit.get(f"{MEMOQ}status"):
         return "Confirmed" in memoq or memoq == "Proofread"
     if phrase := unit.get(f"{PHRASE}confirmed"):  # the step of the workflow that confirmed it
@@ -233,7 +238,7 @@ def _is_confirmed(unit: Element, target: Element | None) -> bool:
 
 
 def _entry(
-    part: UnitPart, scope: _Scope, texts: list[str], place: Place, options: ReadOptions
+    part: UnitPart, scope: _Scope, texts: list[str], place: XliffOrigin, options: ReadOptions
 ) -> Entry:
     unit, (source, target), stated = part.unit, texts, scope.attributes.get
     key = ":".join(filter(None, (unit.get("id"), part.name))) if unit.get("id") else ""
@@ -271,17 +276,17 @@ def is_our_note(element: Element) -> bool:
     return local_name(element) == "note" and OUR_NAME in map(element.get, ("from", "category"))
 
 
-def _around(element: Element, known: dict[Element, _Scope]) -> _Scope:
-    """Its parent's scope, which is worked out once for the many units of a group or a file."""
+def _parent_scope(element: Element, known: dict[Element, _Scope]) -> _Scope:
+    """The scope of the element's parent, which `known` caches for its many other children."""
     if (parent := element.getparent()) is None:
         return _Scope()
     if parent not in known:
-        known[parent] = _scope(parent, _around(parent, known))
+        known[parent] = _scope(parent, _parent_scope(parent, known))
     return known[parent]
 
 
 def _scope(element: Element, outer: _Scope) -> _Scope:
-    """The notes and contexts of the groups around a unit are about the unit too."""
+    """The `outer` scope with what this element adds: its attributes, contexts and notes."""
     kind, counts_code_points = local_name(element), outer.counts_code_points
     contexts, notes = list[str](), list[str]()
     for child in element if kind in ("file", *_UNITS_AND_GROUPS) else ():
@@ -308,7 +313,7 @@ def _note_text(note: Element) -> str:
 
 
 def _max_length(unit: Element, scope: _Scope) -> int | None:
-    """Where it counts characters. Unless XLIFF 1.2 says otherwise, a width is in pixels."""
+    """The unit's limit, if it is in characters. By default, XLIFF 1.2 counts pixels."""
     if restriction := unit.get(f"{_SIZES}sizeRestriction"):  # "80", or a range such as "1,80"
         return length_limit(restriction.split(",")[-1]) if scope.counts_code_points else None
     stated = scope.attributes.get

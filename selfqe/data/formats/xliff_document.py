@@ -51,7 +51,7 @@ class XliffDocument(Splicer):
         self.edits.append((extent.start, extent.end, ""))
 
     def remove_rating(self, element: Element) -> None:
-        """Our attributes, or all of a `mrk` that we added to hold them."""
+        """Remove our ITS attributes, or the whole `mrk` if we added it to hold them."""
         start, inside, closing, end = self.extents[element]
         if is_our_mark(element):
             self.edits += (start, inside, ""), (closing, end, "")
@@ -60,7 +60,7 @@ class XliffDocument(Splicer):
                 self.set(element, f"{{{ITS}}}{name}", None)
 
     def remove_notes(self, notes: Iterable[Element]) -> None:
-        """XLIFF 2 does not allow `<notes>` to be left empty."""
+        """Remove the notes, and any `<notes>` that they leave empty, which XLIFF 2 forbids."""
         going = dict.fromkeys(notes)
         for holder in dict.fromkeys(note.getparent() for note in going):
             children = list(holder.iterchildren(etree.Element))
@@ -83,13 +83,13 @@ def our_notes(element: Element) -> list[Element]:
     return list(filter(is_our_note, element.iter("{*}note")))
 
 
-def note_lead(part: UnitPart) -> str:
+def note_prefix(part: UnitPart) -> str:
     """How our note on a segment begins. A note belongs to a unit, which may have several."""
     return f"Segment {part.name}: " if part.name else ""
 
 
 def tag_name(name: str, neighbour: Element) -> str:
-    """With the prefix that the file gives to XLIFF's own elements."""
+    """The name with the namespace prefix that the file gives to XLIFF's own elements."""
     return f"{neighbour.prefix}:{name}" if neighbour.prefix else name
 
 

@@ -18,8 +18,8 @@ from selfqe.data.formats.xliff import (
     PHRASE,
     PHRASE_END,
     PHRASE_START,
-    Place,
     UnitPart,
+    XliffOrigin,
     is_phrase,
     sdl_name,
     sdl_statuses,
@@ -32,7 +32,7 @@ from selfqe.data.formats.xliff_document import (
     escaped,
     is_our_mark,
     is_rated_by_us,
-    note_lead,
+    note_prefix,
     our_notes,
     tag_name,
 )
@@ -59,7 +59,7 @@ class XliffEditor:
 
     def decide(self, entry: Entry, translation: str) -> None:
         document = self._document
-        part = document.parts[cast(Place, entry.segment.origin).position]
+        part = document.parts[cast(XliffOrigin, entry.segment.origin).position]
         is_corrected = translation != entry.segment.translation
         if is_corrected:
             _, inside, closing, _ = document.extents[part.target]
@@ -75,8 +75,8 @@ class XliffEditor:
     def content(self) -> bytes:
         sizes = Counter(part.unit for part in self._document.parts)
         for unit, parts in self._decided.items():
-            leads = tuple(map(note_lead, parts))
-            notes = (note for note in our_notes(unit) if (note.text or "").startswith(leads))
+            prefixes = tuple(map(note_prefix, parts))
+            notes = (note for note in our_notes(unit) if (note.text or "").startswith(prefixes))
             self._document.remove_notes(notes)
             if local_name(unit) == "unit":
                 self._confirm_in_version_2(parts)
@@ -87,7 +87,7 @@ class XliffEditor:
         return self._document.content("xmlcharrefreplace")
 
     def _remove_rating(self, part: UnitPart, is_corrected: bool) -> None:
-        """It was for the translation before a person had judged it."""
+        """Remove our score and issues from a segment, now that a person has judged it."""
         for element in filter(is_rated_by_us, cast(Element, part.target).iter(etree.Element)):
             if element is part.target or not is_corrected:
                 self._document.remove_rating(element)
@@ -124,7 +124,7 @@ class XliffEditor:
             document.set(unit, "approved", "yes")
 
     def _corrected(self, part: UnitPart, correction: str) -> str:
-        """The target's new content. Its codes are those of the old one, or else the source's."""
+        """The XML for the corrected target. Its codes come from the old target or the source."""
         old = list(self._tokens(part.target))
         new = _with_annotations(_tokenised(correction, old, list(self._tokens(part.source))), old)
         pieces, ends = [], []
@@ -185,7 +185,11 @@ def _codes_of(tokens: list[_Token]) -> Counter[str]:
 
 
 def _tokenised(correction: str, old: list[_Token], source: list[_Token]) -> list[_Token]:
-    """Each code may be used as often as the old target or the source has it."""
+    """Split the correction into words, signs and inline codes.
+
+    It may use each code as often as the old target or the source does, and must keep the codes that
+    both of them have.
+    """
     codes: dict[str, deque[_Token]] = defaultdict(deque)
     for tokens in old, source:
         seen = Counter[str]()
@@ -204,13 +208,17 @@ def _tokenised(correction: str, old: list[_Token], source: list[_Token]) -> list
         else:
             raise Refused(f"the correction repeats {shown}")
     kept = Counter(token.shown for token in tokens)
-    for shown in (_codes_of(old) & _codes_of(source)) - kept:  # respelt, it would become text
-        raise Refused(f"the correction loses {shown}")
+    # A code that was retyped in another spelling counts as lost, since it would become text.
+    if lost := (_codes_of(old) & _codes_of(source)) - kept:
+        raise Refused(f"the correction loses {next(iter(lost))}")
     return tokens
 
 
 def _with_annotations(new: list[_Token], old: list[_Token]) -> Iterator[_Token]:
-    """The page does not show comments and tracked changes, so they stay beside the same words."""
+    """Put the old target's comments and tracked changes back, beside the same words.
+
+    The review page does not show them, so the correction lacks them.
+    """
     before = [token.shown for token in old if token.shown]
     places = {0: 0}  # from a gap between the old tokens to one between the new
     for edit in Levenshtein.opcodes(before, [x.shown for x in new]).as_list():

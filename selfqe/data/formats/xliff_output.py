@@ -13,7 +13,7 @@ from lxml import etree
 from selfqe.data.formats.entries import OUR_NAME
 from selfqe.data.formats.inline import Element, local_name
 from selfqe.data.formats.remarks import remarks
-from selfqe.data.formats.xliff import Place, UnitPart, is_our_note
+from selfqe.data.formats.xliff import UnitPart, XliffOrigin, is_our_note
 from selfqe.data.formats.xliff_document import (
     ANNOTATOR,
     ITS,
@@ -22,15 +22,15 @@ from selfqe.data.formats.xliff_document import (
     XliffDocument,
     escaped,
     is_rated_by_us,
-    note_lead,
+    note_prefix,
     our_notes,
     tag_name,
 )
 from selfqe.encoding.markup import MARKUP
 from selfqe.segments import Assessment
 
-# How the attributes of other tools begin that ours would clash with.
-_RIVALS = f"{{{ITS}}}annotatorsRef", f"{{{ITS}}}locQuality"
+# If another tool has put attributes that begin like these on a target, ours cannot go there.
+_CLASHING_ATTRIBUTES = f"{{{ITS}}}annotatorsRef", f"{{{ITS}}}locQuality"
 _ISSUE_TYPES = {
     "tag": "markup",
     "placeholder": "markup",
@@ -48,11 +48,13 @@ _ISSUE_TYPES = {
 }
 
 
-def annotate(raw: bytes, assessments: Iterable[Assessment], path: Path) -> bytes:
+def annotate_xliff(raw: bytes, assessments: Iterable[Assessment], path: Path) -> bytes:
     """The file with each assessment on its target, in place of what an earlier run added."""
     document = _Annotated(raw, path)
     for assessment in assessments:
-        document.add(assessment, document.parts[cast(Place, assessment.segment.origin).position])
+        document.add(
+            assessment, document.parts[cast(XliffOrigin, assessment.segment.origin).position]
+        )
     return document.finished()
 
 
@@ -92,14 +94,20 @@ class _Annotated(XliffDocument):
         self._prefix = "w3its" if its_is_taken else "its"
 
     def add(self, assessment: Assessment, part: UnitPart) -> None:
-        """XLIFF 2 allows no attributes of others on a target, so there a `mrk` holds its text."""
+        """Put the rating on a segment's target, and keep its note and issues for `finished`.
+
+        XLIFF 2 allows no foreign attributes on a target, so there they go on a `mrk` around its
+        text.
+        """
         number = next(self._numbers)
         if number == 1:
             self._declare_its()
         is_version_2, target = local_name(part.unit) == "unit", self.extents[part.target]
         fragment = "#its=" if is_version_2 else "#"
         attributes, issues = _quality(assessment, self._prefix, f"selfqe-{number}", fragment)
-        is_rated = any(name.startswith(_RIVALS) for name in cast(Element, part.target).attrib)
+        is_rated = any(
+            name.startswith(_CLASHING_ATTRIBUTES) for name in cast(Element, part.target).attrib
+        )
         if is_version_2 or (is_rated and not is_rated_by_us(part.target)):
             mark = tag_name("mrk", part.unit)
             kind = f'id="selfqe-m{number}" type="its:generic"' if is_version_2 else 'mtype="x-its"'
@@ -109,10 +117,10 @@ class _Annotated(XliffDocument):
             self.insert(target.inside - 1, attributes)
         author, subject = ("category", "appliesTo") if is_version_2 else ("from", "annotates")
         opening = f'{tag_name("note", part.unit)} {author}="{OUR_NAME}" {subject}="target"'
-        self._beside[part.unit].append((_note(assessment, opening, note_lead(part)), issues))
+        self._beside[part.unit].append((_note(assessment, opening, note_prefix(part)), issues))
 
     def finished(self) -> bytes:
-        """Each version's schema has its own places for notes and for other namespaces."""
+        """Add the notes and issues where this version's schema allows them, and give the file."""
         for unit, additions in self._beside.items():
             notes, issues = map("".join, zip(*additions, strict=True))
             namespace = etree.QName(unit).namespace or ""
@@ -150,10 +158,10 @@ def _only_our_notes(element: Element) -> bool:
     return bool(notes) and all(map(is_our_note, notes))
 
 
-def _note(assessment: Assessment, opening: str, lead: str = "") -> str:
-    """Empty where there is nothing to say. `opening` is the tag's name and its attributes."""
+def _note(assessment: Assessment, opening: str, prefix: str = "") -> str:
+    """The XML of a note, or "" if there is nothing to say. `opening` is its name and attributes."""
     text = "\n".join(remarks(assessment))
-    return text and f"<{opening}>{escaped(lead + text)}</{opening.split()[0]}>"
+    return text and f"<{opening}>{escaped(prefix + text)}</{opening.split()[0]}>"
 
 
 def _quality(assessment: Assessment, its: str, name: str, fragment: str) -> tuple[str, str]:

@@ -4,6 +4,6 @@ They run on every segment, so each leaves early in the usual case, and in doubt 
 """
 
 from selfqe.review.checks.job import JobChecks, check
-from selfqe.review.checks.segment import CHECKS, Checks, find_issues
+from selfqe.review.checks.segment import CHECKS, SegmentChecks, find_issues
 
-__all__ = ["CHECKS", "Checks", "JobChecks", "check", "find_issues"]
+__all__ = ["CHECKS", "JobChecks", "SegmentChecks", "check", "find_issues"]

@@ -11,22 +11,24 @@ _WORKING = regex.compile(r"(?<![&_~])(?!&\#?[A-Za-z\d]{2,32}+;)[&_~](?=[\p{L}\p{
 
 
 def accelerator_issues(source: str, translation: str) -> list[Issue]:
-    """Of texts whose codes and addresses are blanked."""
+    """Compare the marks of two texts whose codes and addresses have been blanked."""
     if len(source) > _LONGEST_LABEL or not (may_have_mark(source) or may_have_mark(translation)):
         return []
     issues = []
     for mark in MARKS:
         if mark not in source and mark not in translation:
             continue
-        ours, theirs = _sure_marks(source, mark), _sure_marks(translation, mark)
+        source_marks, target_marks = _sure_marks(source, mark), _sure_marks(translation, mark)
         kept = _count(translation, mark) - _count(source, mark)  # names such as R&D cancel out
-        if len(ours) == 1 and kept < 0 and not theirs:
-            reason = f"the accelerator {source[ours[0] : ours[0] + 2]} is missing"
+        if len(source_marks) == 1 and kept < 0 and not target_marks:
+            reason = f"the accelerator {source[source_marks[0] : source_marks[0] + 2]} is missing"
             issues.append(Issue("accelerator", reason))
-        elif theirs and mark not in source:
-            reason = f"the accelerator {translation[theirs[0] : theirs[0] + 2]} was added"
-            issues.append(Issue("accelerator", reason, theirs[0], theirs[0] + 2))
-        elif len(ours) == 1 and kept > 0:
+        elif target_marks and mark not in source:
+            reason = (
+                f"the accelerator {translation[target_marks[0] : target_marks[0] + 2]} was added"
+            )
+            issues.append(Issue("accelerator", reason, target_marks[0], target_marks[0] + 2))
+        elif len(source_marks) == 1 and kept > 0:
             last = [each.start() for each in _WORKING.finditer(translation) if each[0] == mark][-1]
             reason = f"there is more than one accelerator mark {mark}"
             issues.append(Issue("accelerator", reason, last, last + 2))

@@ -44,11 +44,13 @@ class Code(NamedTuple):
     end: int
     kind: str  # "tag", "printf", "numbered" or "other"
     key: str  # the same for all spellings that work alike
-    sure: bool = True  # or it may be text, as in "5 %ige", and then is never blamed
+    # False if it may be ordinary text, as in "5 %ige". Such a code is never reported.
+    sure: bool = True
     position: int | None = None  # of the argument, where printf states it: %2$s
 
 
 def codes_of(source: str, translation: str, flags: Sequence[str]) -> tuple[list[Code], list[Code]]:
+    """The codes of the source and those of the translation. `flags` are a PO message's."""
     both = source + translation
     if "<" not in both and "{" not in both and "%" not in both and "$" not in both:
         return [], []
@@ -56,14 +58,16 @@ def codes_of(source: str, translation: str, flags: Sequence[str]) -> tuple[list[
     printf = "%" in both and (
         declared or (_NOT_PRINTF_FLAGS.isdisjoint(flags) and not _DATE.search(source))
     )
-    ours = _scan(source, printf, declared, is_source=True)
+    source_codes = _scan(source, printf, declared, is_source=True)
     if printf and not declared:
-        kinds = {code.kind for code in ours if code.text[0] == "%" and code.sure}
+        kinds = {code.kind for code in source_codes if code.text[0] == "%" and code.sure}
         printf = kinds != {"numbered"}  # then "%1s" is %1 with an ending
-    theirs = _scan(translation, printf, declared, is_source=False)
+    target_codes = _scan(translation, printf, declared, is_source=False)
     # Placeholders are counted from one, and prices are not.
-    dollars = any(code.text == "$1" for code in (*ours, *theirs))
-    return _not_amounts(ours, translation, dollars), _not_amounts(theirs, source, dollars)
+    dollars = any(code.text == "$1" for code in (*source_codes, *target_codes))
+    return _not_amounts(source_codes, translation, dollars), _not_amounts(
+        target_codes, source, dollars
+    )
 
 
 def surplus(codes: list[Code], others: list[Code]) -> list[Code]:
@@ -114,7 +118,7 @@ def _scan(text: str, printf: bool, declared: bool, is_source: bool) -> list[Code
 
 
 def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """printf knows nothing of tags, so a directive inside one takes its turn like any other."""
+    """The pattern's matches, and also any printf directive inside a tag, which printf fills too."""
     for match in pattern.finditer(text):
         yield match
         if match["tag"] and "%" in match[0]:
@@ -123,7 +127,10 @@ def _matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
 
 
 def _printf_key(match: re.Match[str]) -> str:
-    """Flags and widths are the translator's to choose. A `*` takes an argument of its own."""
+    """A directive's key. It leaves out flags and widths, which a translator may change.
+
+    A `*` stays, because it takes an argument of its own.
+    """
     conversion = match["type"]
     if conversion[-1] == "i":
         conversion = conversion[:-1] + "d"
@@ -143,7 +150,11 @@ def _is_surely_printf(match: re.Match[str], is_source: bool) -> bool:
 
 
 def _not_amounts(codes: list[Code], other_text: str, dollars: bool) -> list[Code]:
-    """Without the $5 that the other text calls "5 dollars", and the Turkish %5 for its 5%."""
+    """Drop what only looks like a numbered placeholder.
+
+    That is a $5 which the other text calls "5 dollars", or the Turkish %5 for its 5%. Without
+    `dollars`, every $ with a digit is a price.
+    """
     if all(code.kind != "numbered" for code in codes):
         return codes
     amounts = {("%" if each["percent"] else "$") + each[1] for each in _AMOUNT.finditer(other_text)}

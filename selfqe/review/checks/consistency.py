@@ -8,7 +8,7 @@ from posixpath import dirname
 from more_itertools import spy
 
 from selfqe.review.checks.differences import quoted
-from selfqe.review.matches import comparable
+from selfqe.review.memory import comparable
 from selfqe.segments import Assessment, Issue, Segment
 
 _REMEMBERED = 200_000  # different sources, so that a corpus of any size can stream by
@@ -21,10 +21,14 @@ class Consistency:
 
     def __init__(self) -> None:
         self._first: OrderedDict[int, tuple[int, int | str, str]] = OrderedDict()
-        self._stands_alone = False  # the current file
+        self._stands_alone = False  # whether the current file is checked alone
 
     def watching(self, results: Iterable[Assessment]) -> Iterator[Assessment]:
-        """A file that mostly repeats its folder's sources is another engine's, and may differ."""
+        """Pass the results on, and decide at the start of each file whether it is checked alone.
+
+        It is if it mostly repeats the sources of its folder, since it is then another engine's
+        work.
+        """
         for file, own in groupby(results, lambda each: each.segment.file):
             sample, all_own = spy(own, _SAMPLE if file else 0)
             keys = {_key(each.segment, stands_alone=False) for each in sample}

@@ -21,7 +21,7 @@ class Found(Protocol):
 def differences(
     check: str, missing: Sequence[Found], added: Sequence[Found], noun: str = ""
 ) -> list[Issue]:
-    """Something missing and something added are told as one change, in the order of the text."""
+    """Issues for what is missing and what was added. One of each is reported as a change."""
     issues, noun = [], noun or check
     for old, new in zip_longest(missing, added):
         if new is None:
@@ -35,7 +35,7 @@ def differences(
 
 
 def blanked(text: str, parts: Sequence[Found]) -> str:
-    """With spaces in place of the parts, which are in order, so that offsets stay true."""
+    """The text with spaces in place of the parts, so that offsets stay true. Parts are in order."""
     if not parts:
         return text
     kept, done = list[str](), 0

@@ -31,7 +31,7 @@ class Choice(NamedTuple):
 
 
 Message = list[Text | Choice]
-Path = tuple[tuple[Choice, str], ...]  # the selector taken at each choice, from the outside in
+Route = tuple[tuple[Choice, str], ...]  # the selector taken at each choice, from the outside in
 
 
 class IcuError(ValueError):
@@ -50,7 +50,10 @@ def parse(text: str) -> Message:
 
 
 def _message(text: str, at: int, count: str | None, depth: int) -> tuple[Message, int]:
-    """Up to the brace that closes it. `count` is the argument that `#` stands for."""
+    """Parse a message up to its closing brace, and return it with the offset of that brace.
+
+    `count` is the argument that `#` stands for.
+    """
     parts: Message = []
     while token := (_TOKEN_IN_PLURAL if count else _TOKEN).search(text, at):
         start, end = token.span()
@@ -85,18 +88,21 @@ def _choice(head: re.Match[str], count: str | None, depth: int) -> tuple[Choice,
     return Choice(name, kind, int(offset), branches, *head.span()), end.end()
 
 
-def paths(message: Message, above: Path = ()) -> Iterator[Path]:
-    """The way to each branch, however deep it lies."""
+def routes(message: Message, above: Route = ()) -> Iterator[Route]:
+    """The route to each branch, however deep it lies."""
     for part in message:
         if isinstance(part, Choice):
             for selector, branch in part.branches.items():
-                path = (*above, (part, selector))
-                yield path
-                yield from paths(branch, path)
+                route = (*above, (part, selector))
+                yield route
+                yield from routes(branch, route)
 
 
 def chosen(message: Message, selectors: Mapping[str, tuple[str, ...]]) -> Iterator[Text]:
-    """One reading. Each argument takes the first of its selectors that is there, or `other`."""
+    """The text that the message gives for one choice of branches.
+
+    Each argument takes the first of its `selectors` that has a branch, or else `other`.
+    """
     for part in message:
         if isinstance(part, Text):
             yield part

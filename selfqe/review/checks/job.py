@@ -9,16 +9,19 @@ from selfqe.data.formats.entries import ReadOptions, language_tag
 from selfqe.errors import InputError
 from selfqe.review.checks.consistency import Consistency
 from selfqe.review.checks.differences import quoted
-from selfqe.review.checks.segment import Checks
-from selfqe.review.glossaries import Glossaries
-from selfqe.review.matches import Memory, comparable
-from selfqe.review.memories import Memories
+from selfqe.review.checks.segment import SegmentChecks
+from selfqe.review.glossary_file import GlossaryFile
+from selfqe.review.memory import Memory, comparable
+from selfqe.review.memory_file import MemoryFile
 from selfqe.segments import MAX_CHARACTERS, Assessment, Issue, Segment
 
 
 class JobChecks:
-    """Pass the segments through `watching`, call `each` on every result, and pass the results
-    through `across`. Only `each` may run in other processes."""
+    """All the checks of one job, in three steps.
+
+    Pass the segments through `watching`, call `per_segment` on every result, and pass the results
+    through `across_segments`. Only `per_segment` may run in other processes.
+    """
 
     def __init__(
         self,
@@ -27,12 +30,14 @@ class JobChecks:
         memory: Path | None = None,
         skip: Iterable[str] = (),
     ) -> None:
-        self.each = Checks(skip=frozenset(skip))
-        if glossary and "glossary" not in self.each.skip:
-            self.each = replace(self.each, glossaries=Glossaries(glossary, options))
-        self._memories = Memories(memory, options) if memory else None
-        self._files: list[Glossaries | Memories] = [
-            each for each in (self.each.glossaries, self._memories) if each
+        self.per_segment = SegmentChecks(skip=frozenset(skip))
+        if glossary and "glossary" not in self.per_segment.skip:
+            self.per_segment = replace(
+                self.per_segment, glossary_file=GlossaryFile(glossary, options)
+            )
+        self._memory_file = MemoryFile(memory, options) if memory else None
+        self._files: list[GlossaryFile | MemoryFile] = [
+            each for each in (self.per_segment.glossary_file, self._memory_file) if each
         ]
 
     def watching(self, segments: Iterable[Segment]) -> Iterable[Segment]:
@@ -40,17 +45,18 @@ class JobChecks:
             segments = each.watching(segments)
         return segments
 
-    def across(
+    def across_segments(
         self, results: Iterable[Assessment], cut_off: float | None = None
     ) -> Iterator[Assessment]:
-        """A segment gets its closest match if it has an issue, or scores at most the cut-off.
+        """Add the checks `memory` and `inconsistent`, and the memory's closest match.
 
-        Without a cut-off, any segment with a score is doubtful.
+        A segment gets its match if it has an issue or scores at most the cut-off. Without a
+        cut-off, every segment with a score gets it.
         """
-        consistency, skip = Consistency(), self.each.skip
+        consistency, skip = Consistency(), self.per_segment.skip
         for result in consistency.watching(results):
             segment = result.segment
-            memory = self._memories.for_segment(segment) if self._memories else None
+            memory = self._memory_file.for_segment(segment) if self._memory_file else None
             if memory and "memory" not in skip:
                 result.issues += _memory_issues(segment, memory)
             if "inconsistent" not in skip:
@@ -62,7 +68,9 @@ class JobChecks:
 
     def run(self, segments: Iterable[Segment]) -> Iterator[Assessment]:
         """The checks alone, without a model's scores."""
-        return self.across(self.each(Assessment(each, None)) for each in self.watching(segments))
+        return self.across_segments(
+            self.per_segment(Assessment(each, None)) for each in self.watching(segments)
+        )
 
     def report(self) -> None:
         """After the last segment, say what was left unchecked."""

@@ -104,8 +104,11 @@ def differing_numbers(source: str, translation: str) -> tuple[list[Number], list
     """
     if _NUMBER.findall(source) == _NUMBER.findall(translation):
         return [], []
-    ours, theirs = _numbers(source), _numbers(translation)
-    missing, added = _lacking(ours, theirs, translation), _lacking(theirs, ours, source)
+    source_numbers, target_numbers = _numbers(source), _numbers(translation)
+    missing, added = (
+        _lacking(source_numbers, target_numbers, translation),
+        _lacking(target_numbers, source_numbers, source),
+    )
     if missing and added:
         return missing, added
     # IPv4 must not become IPv6, but a translated name may lose a digit, as DEC2HEX does.
@@ -114,6 +117,7 @@ def differing_numbers(source: str, translation: str) -> tuple[list[Number], list
 
 
 def _essential(numbers: list[Number], text: str) -> list[Number]:
+    """Leave out what a translation may drop: a digit in a name, and a 1 before a noun."""
     return [
         number
         for number in numbers
@@ -144,7 +148,7 @@ def _lacking(numbers: list[Number], others: list[Number], other_text: str) -> li
 
 
 def _may_be_reordered(number: Number) -> bool:
-    """3.5 is not 5.3, though each has the other's parts. Only a date may be turned round."""
+    """Whether its runs of digits may come in any order. A date's may, but 3.5 is not 5.3."""
     return len(number.parts) == 1 or _DATE.fullmatch(number.text) is not None
 
 
@@ -222,7 +226,7 @@ def _values(written: str) -> set[str]:
 
 
 def _values_in_context(values: set[str], text: str, end: int) -> set[str]:
-    """What the word after a number makes of it: 3 pm is also 15, and 5 million is 500万."""
+    """The further values that the next word gives a number: 3 pm is 15, and 5 million is 500万."""
     short = [Decimal(value) for value in values if len(value) < 20 and "-" not in value]
     if _AFTERNOON.match(text, end):
         return {str(value + 12) for value in short}

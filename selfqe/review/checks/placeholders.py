@@ -1,4 +1,4 @@
-"""The check `placeholder`: a translation has its source's, in an order that works."""
+"""The check `placeholder`: a translation has its source's placeholders, in an order that works."""
 
 from collections.abc import Set
 
@@ -7,9 +7,13 @@ from selfqe.review.checks.differences import differences
 from selfqe.segments import Issue
 
 
-def placeholder_issues(ours: list[Code], theirs: list[Code], optional: Set[str]) -> list[Issue]:
+def placeholder_issues(
+    source_codes: list[Code], target_codes: list[Code], optional: Set[str]
+) -> list[Issue]:
     """`optional` has the keys of placeholders that may be left out, once each."""
-    wanted, found = ([code for code in each if code.kind != "tag"] for each in (ours, theirs))
+    wanted, found = (
+        [code for code in each if code.kind != "tag"] for each in (source_codes, target_codes)
+    )
     has_positions = any(code.position for code in (*wanted, *found))
     if has_positions:
         wanted, found = _with_positions(wanted), _with_positions(found)
@@ -23,7 +27,7 @@ def placeholder_issues(ours: list[Code], theirs: list[Code], optional: Set[str])
 
 
 def _with_positions(codes: list[Code]) -> list[Code]:
-    """To reorder "%s %d", a translator writes "%2$d %1$s". The former is "%1$s %2$d"."""
+    """Number the printf directives, so that "%s %d" can be compared with "%2$d %1$s"."""
     numbered, position = [], 0
     for code in codes:
         if code.kind == "printf" and code.sure and not code.position:
@@ -36,13 +40,15 @@ def _with_positions(codes: list[Code]) -> list[Code]:
 def _order_issues(wanted: list[Code], found: list[Code]) -> list[Issue]:
     """printf fills its directives in order, so each must get the type that it asks for."""
     keys = {code.key for code in wanted if code.sure}
-    ours, theirs = (
+    source_codes, target_codes = (
         [code for code in each if code.kind == "printf" and code.key in keys]
         for each in (wanted, found)
     )
-    for place, (old, new) in enumerate(zip(ours, theirs, strict=False)):
+    for place, (old, new) in enumerate(zip(source_codes, target_codes, strict=False)):
         if old.key != new.key:
-            later = (n for n, code in enumerate(ours, 1) if n > place and code.key == new.key)
+            later = (
+                n for n, code in enumerate(source_codes, 1) if n > place and code.key == new.key
+            )
             cure = f"%{next(later, place + 1)}${new.text[1:]}"
             reason = (
                 f"the placeholder {new.text} stands where the program fills in {old.text}; "

@@ -16,13 +16,13 @@ _FEW = 5  # as in msgfmt
 
 
 def is_rare(numbers: Numbers) -> bool:
-    """Whether the words of a form can say the number, as Arabic's dual does."""
+    """Whether a form serves so few numbers that its words can say the count, as a dual does."""
     return len(numbers) < _FEW
 
 
 @lru_cache(maxsize=256)
 def cldr_categories(language: str | None, ordinal: bool = False) -> dict[str, Numbers] | None:
-    """By "one", "few" and so on. None if the language is not known."""
+    """The numbers that "one", "few" and so on serve. None if the language is not known."""
     if not language:
         return None
     from babel import Locale, UnknownLocaleError
@@ -38,7 +38,7 @@ def cldr_categories(language: str | None, ordinal: bool = False) -> dict[str, Nu
 
 @lru_cache(maxsize=256)
 def gettext_forms(header: str, language: str | None) -> dict[int, Numbers] | None:
-    """By the index of `msgstr`. Without a Plural-Forms header, CLDR's order is taken."""
+    """The numbers that each `msgstr[n]` serves. Without a Plural-Forms header, CLDR decides."""
     if rule := plural_rule(header):
         return _served(rule)
     categories = cldr_categories(language)

@@ -21,7 +21,7 @@ _LIKE_A_COUNT = re.compile(r"(?i)count|num|total|\bn\b")
 
 
 class Form(NamedTuple):
-    """A plain text that the translation can give."""
+    """One plural form or ICU branch of a translation, as a plain text for the other checks."""
 
     sources: Sequence[str]  # it is right if it translates any of them
     translation: str
@@ -31,7 +31,7 @@ class Form(NamedTuple):
     parts: Sequence[icu.Text] = ()  # of the segment's translation, if it is not all of it
 
     def placed(self, issue: Issue) -> Issue:
-        """With offsets into the segment's translation, and the form's name."""
+        """The issue with the form's name, and with its offsets into the whole translation."""
         if self.parts and issue.start is not None and issue.end is not None:
             start, end = self._place(issue.start)[0], self._place(issue.end - 1)[1]
             issue = issue._replace(start=start, end=end)
@@ -47,7 +47,11 @@ class Form(NamedTuple):
 
 
 def gettext_form(segment: Segment, plural: Plural) -> tuple[Form, list[Issue]]:
-    """A form is held to `msgid_plural` unless it is rare. Russian's first also serves 21."""
+    """The form that a PO segment stands for, and issues for the forms that its message lacks.
+
+    A form is compared with `msgid_plural`, unless it serves only a few numbers. So Russian's first
+    form, which also serves 21, must keep the count.
+    """
     forms = gettext_forms(plural.rule, segment.language) or {}
     numbers = forms.get(plural.form)
     if numbers is None:  # no rule says, or the rule never picks this form
@@ -68,7 +72,7 @@ def gettext_form(segment: Segment, plural: Plural) -> tuple[Form, list[Issue]]:
 
 
 def _counts(plural: Plural, flags: Sequence[str]) -> set[str]:
-    """gettext does not say which placeholder is the count, so take the likeliest."""
+    """The keys of the placeholders that are likeliest to be the count. gettext does not say."""
     singular, general = codes_of(plural.msgid, plural.msgid_plural, flags)
     keys = {code.key for code in general if code.kind != "tag"}
     return (
@@ -84,7 +88,10 @@ def _form_for(numbers: Numbers) -> str:
 
 
 def icu_forms(segment: Segment) -> tuple[list[Form], list[Issue]]:
-    """A form for each branch. A translator may move words into the branches, or add some."""
+    """A form for each branch of an ICU message, and the issues of its structure.
+
+    A form includes the text around its branch, since a translator may move words in or out.
+    """
     try:
         source = icu.parse(segment.source)
     except icu.IcuError:  # then it only looked like ICU
@@ -93,22 +100,22 @@ def icu_forms(segment: Segment) -> tuple[list[Form], list[Issue]]:
         translation = icu.parse(segment.translation)
     except icu.IcuError as error:
         return [], [Issue("plural", f"the message is broken: {error}")]
-    paths = list(islice(icu.paths(translation), _MOST_BRANCHES))
+    routes = list(islice(icu.routes(translation), _MOST_BRANCHES))
     room = max(_MOST_CHARACTERS // len(segment.source + segment.translation), 1)
-    forms = [_form(source, translation, path, segment.language) for path in paths[:room] or [()]]
-    ours = [path[-1][0] for path in islice(icu.paths(source), _MOST_BRANCHES)]
-    theirs = {path[-1][0].start: path[-1][0] for path in paths}
-    issues = _choice_issues(ours, list(theirs.values()), segment)
+    forms = [_form(source, translation, route, segment.language) for route in routes[:room] or [()]]
+    source_choices = [route[-1][0] for route in islice(icu.routes(source), _MOST_BRANCHES)]
+    target_choices = {route[-1][0].start: route[-1][0] for route in routes}
+    issues = _choice_issues(source_choices, list(target_choices.values()), segment)
     return forms, list(dict.fromkeys(issues))
 
 
 def _form(
-    source: icu.Message, translation: icu.Message, path: icu.Path, language: str | None
+    source: icu.Message, translation: icu.Message, route: icu.Route, language: str | None
 ) -> Form:
     general: dict[str, tuple[str, ...]] = {}
     close: dict[str, tuple[str, ...]] = {}
     counts, numbers = set(), list[int]()
-    for choice, selector in path:
+    for choice, selector in route:
         close[choice.name] = (selector,)
         if choice.kind == "select":
             general[choice.name] = (selector,)
@@ -117,12 +124,12 @@ def _form(
             numbers += served
             for number in reversed(served):
                 close[choice.name] += f"={number}", _CATEGORY_OF.get(number, "other")
-    taken = {choice.name: (selector,) for choice, selector in path}
+    taken = {choice.name: (selector,) for choice, selector in route}
     parts = list(icu.chosen(translation, taken))
     sources = [
         _joined(icu.chosen(source, each)) for each in (close if counts else general, general)
     ]
-    name = f'the branch "{path[-1][1]}"' if path else ""
+    name = f'the branch "{route[-1][1]}"' if route else ""
     return Form(sources, _joined(parts), counts, tuple(numbers), name, parts)
 
 
@@ -131,7 +138,7 @@ def _joined(parts: Iterable[icu.Text]) -> str:
 
 
 def _rare_numbers(choice: icu.Choice, selector: str, language: str | None) -> Numbers | None:
-    """The numbers of a branch, if it serves few."""
+    """The numbers that a branch serves, or None if it serves many."""
     if selector.startswith("="):
         return (int(selector[1:]),) if selector[1:].isdecimal() else ()
     categories = cldr_categories(language, choice.kind == "selectordinal")
@@ -142,16 +149,16 @@ def _rare_numbers(choice: icu.Choice, selector: str, language: str | None) -> Nu
 
 
 def _choice_issues(
-    ours: Sequence[icu.Choice], theirs: Sequence[icu.Choice], segment: Segment
+    source_choices: Sequence[icu.Choice], target_choices: Sequence[icu.Choice], segment: Segment
 ) -> Iterator[Issue]:
-    by_name = {choice.name: choice for choice in ours}
-    for choice in theirs:
+    by_name = {choice.name: choice for choice in source_choices}
+    for choice in target_choices:
         if not re.search(rf"\{{\s*{re.escape(choice.name)}\s*[,}}]", segment.source):
             reason = f"the source has no placeholder called {choice.name}"
             yield Issue("placeholder", reason, choice.start, choice.end)
         for reason in _branch_faults(choice, by_name.get(choice.name), segment.language):
             yield Issue("plural", reason, choice.start, choice.end)
-    if not theirs and len(cldr_categories(segment.language) or ()) > 1:
+    if not target_choices and len(cldr_categories(segment.language) or ()) > 1:
         for choice in by_name.values():
             if choice.kind == "plural" and len(choice.branches) > 1:
                 yield Issue("plural", f"the plural forms for {choice.name} are missing")

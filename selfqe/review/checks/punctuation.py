@@ -35,16 +35,18 @@ def punctuation_issues(source: str, translation: str) -> list[Issue]:
     last = source[-1:]
     if last.isalnum() or (last == translation[-1:] and last in ".?!:…" and ".." not in source):
         return []
-    ours, start, end = _ending(source)
-    if ours is None or source[start] == "|" or not any(map(str.isalnum, source[:start])):
+    source_mark, start, end = _ending(source)
+    if source_mark is None or source[start] == "|" or not any(map(str.isalnum, source[:start])):
         return []
-    theirs, at, stop = _ending(translation)
-    if ours == theirs or _may_differ(ours, theirs, source[:end], translation):
+    target_mark, at, stop = _ending(translation)
+    if source_mark == target_mark or _may_differ(
+        source_mark, target_mark, source[:end], translation
+    ):
         return []
-    if theirs is None:
-        return [Issue("punctuation", f"the {ours} at the end is missing")]
-    article = "an" if theirs[0] == "e" else "a"
-    reason = f"the {ours} at the end was changed to {article} {theirs}"
+    if target_mark is None:
+        return [Issue("punctuation", f"the {source_mark} at the end is missing")]
+    article = "an" if target_mark[0] == "e" else "a"
+    reason = f"the {source_mark} at the end was changed to {article} {target_mark}"
     return [Issue("punctuation", reason, at, stop)]
 
 
@@ -54,17 +56,19 @@ def _ending(text: str) -> tuple[str | None, int, int]:
     return ([*_MARKS][found.lastindex - 1], *found.span()) if found else (None, 0, 0)
 
 
-def _may_differ(ours: str, theirs: str | None, source: str, translation: str) -> bool:
-    if ours not in (_COLON, "ellipsis") and _OTHER_WAYS.search(translation):
+def _may_differ(source_mark: str, target_mark: str | None, source: str, translation: str) -> bool:
+    if source_mark not in (_COLON, "ellipsis") and _OTHER_WAYS.search(translation):
         return True
-    if ours == _COLON and theirs == _STOP:  # a language with the verb last ends its sentence first
+    if (
+        source_mark == _COLON and target_mark == _STOP
+    ):  # a language with the verb last ends its sentence first
         return True
-    if ours == _STOP and theirs in (_COLON, "ellipsis"):
+    if source_mark == _STOP and target_mark in (_COLON, "ellipsis"):
         return True
-    if ours == _STOP and theirs is None and _stop_is_optional(source, translation):
+    if source_mark == _STOP and target_mark is None and _stop_is_optional(source, translation):
         return True
     # The mark may have moved with its clause. Armenian always sets it on the stressed word.
-    mark = _INNER_STOP if ours == _STOP else _MARKS[ours]
+    mark = _INNER_STOP if source_mark == _STOP else _MARKS[source_mark]
     return len(mark.findall(translation)) >= max(len(mark.findall(source)), 1)
 
 

@@ -12,6 +12,7 @@ from selfqe.review.checks.accelerators import accelerator_issues
 from selfqe.review.checks.codes import codes_of
 from selfqe.review.checks.copies import is_copy
 from selfqe.review.checks.differences import blanked, differences
+from selfqe.review.checks.glossary import glossary_issues
 from selfqe.review.checks.icu import has_choice
 from selfqe.review.checks.numerals import differing_numbers
 from selfqe.review.checks.placeholders import placeholder_issues
@@ -19,10 +20,9 @@ from selfqe.review.checks.plurals import Form, gettext_form, icu_forms
 from selfqe.review.checks.punctuation import punctuation_issues
 from selfqe.review.checks.spaces import space_issues
 from selfqe.review.checks.tags import tag_issues
-from selfqe.review.checks.terms import glossary_issues
 from selfqe.review.checks.urls import addresses_in, url_issues
-from selfqe.review.glossaries import Glossaries
 from selfqe.review.glossary import Glossary
+from selfqe.review.glossary_file import GlossaryFile
 from selfqe.segments import Assessment, Issue, Segment
 
 CHECKS = (
@@ -36,10 +36,10 @@ _NOT_A_NUMBER = re.compile(rf"&#x?[\da-fA-F]+;|{APPENDED.pattern}")
 
 
 @dataclass(frozen=True)
-class Checks:
-    """It can be pickled, for worker processes."""
+class SegmentChecks:
+    """The checks that need only one segment. It can be pickled, for worker processes."""
 
-    glossaries: Glossaries | None = None
+    glossary_file: GlossaryFile | None = None
     skip: Set[str] = frozenset()
 
     def __post_init__(self) -> None:
@@ -50,7 +50,7 @@ class Checks:
         """Add what the checks find to its issues."""
         if len(self.skip) < len(CHECKS):
             segment = assessment.segment
-            glossary = self.glossaries.for_segment(segment) if self.glossaries else None
+            glossary = self.glossary_file.for_segment(segment) if self.glossary_file else None
             assessment.issues += find_issues(segment, glossary, self.skip)
         return assessment
 
@@ -87,31 +87,37 @@ def _kept(issues: list[Issue], skip: Set[str]) -> list[Issue]:
 def _text_issues(
     source: str, form: Form, segment: Segment, glossary: Glossary | None
 ) -> list[Issue]:
-    """Codes are blanked once they are compared, and then addresses, so a fault is told once."""
+    """Run the checks on one plain text.
+
+    Codes and then addresses are blanked once they are compared, so that a fault is reported once.
+    """
     translation, issues = form.translation, list[Issue]()
-    ours, theirs = source, translation
+    bare_source, bare_target = source, translation
     wanted, found = codes_of(source, translation, segment.details.flags)
     if wanted or found:
         if [code.text for code in wanted] != [code.text for code in found]:
             issues += tag_issues(wanted, found, source, translation)
             issues += placeholder_issues(wanted, found, form.counts)
-        ours, theirs = blanked(ours, wanted), blanked(theirs, found)
-    addresses, their_addresses = addresses_in(ours), addresses_in(theirs)
-    if addresses or their_addresses:
-        issues += url_issues(addresses, their_addresses)
-        ours, theirs = blanked(ours, addresses), blanked(theirs, their_addresses)
-    if _DIGIT.search(ours) or _DIGIT.search(theirs):
-        issues += _number_issues(ours, theirs, form)
-    if is_copy(without_marks(ours), without_marks(theirs)):
+        bare_source, bare_target = blanked(bare_source, wanted), blanked(bare_target, found)
+    addresses, target_addresses = addresses_in(bare_source), addresses_in(bare_target)
+    if addresses or target_addresses:
+        issues += url_issues(addresses, target_addresses)
+        bare_source, bare_target = (
+            blanked(bare_source, addresses),
+            blanked(bare_target, target_addresses),
+        )
+    if _DIGIT.search(bare_source) or _DIGIT.search(bare_target):
+        issues += _number_issues(bare_source, bare_target, form)
+    if is_copy(without_marks(bare_source), without_marks(bare_target)):
         issues.append(Issue("untranslated", "the translation is a copy of the source"))
-    issues += accelerator_issues(ours, theirs)
+    issues += accelerator_issues(bare_source, bare_target)
     issues += punctuation_issues(source, translation)
     if not segment.pretokenized:
         issues += space_issues(source, translation)
     if segment.details.max_length is not None:
         issues += _length_issues(translation, segment.details.max_length)
     if glossary is not None:
-        issues += glossary_issues(ours, theirs, glossary)
+        issues += glossary_issues(bare_source, bare_target, glossary)
     return issues
 
 

@@ -18,24 +18,28 @@ def space_issues(source: str, translation: str) -> list[Issue]:
             issues.append(Issue("spaces", "there is a doubled space", *doubled.span()))
     if source == source.strip() and translation == translation.strip():
         return issues
-    ours, theirs = _outer(source), _outer(translation)
+    source_spaces, target_spaces = _outer(source), _outer(translation)
     text = translation.strip()
     if not _FRENCH.match(translation):
-        issues += _outer_issues("start", ours[0], theirs[0], 0, text[:1])
-    at = len(translation) - len(theirs[1])
-    return issues + _outer_issues("end", ours[1], theirs[1], at, text[-1:])
+        issues += _outer_issues("start", source_spaces[0], target_spaces[0], 0, text[:1])
+    at = len(translation) - len(target_spaces[1])
+    return issues + _outer_issues("end", source_spaces[1], target_spaces[1], at, text[-1:])
 
 
 def _outer(text: str) -> tuple[str, str]:
     return text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :]
 
 
-def _outer_issues(side: str, ours: str, theirs: str, at: int, beside: str) -> list[Issue]:
-    """How many there are may differ, since text in columns is padded to a width."""
-    what = "line break" if ("\n" in ours) != ("\n" in theirs) else "space"
-    had, has = ("\n" in each if what != "space" else bool(each) for each in (ours, theirs))
+def _outer_issues(
+    side: str, source_spaces: str, target_spaces: str, at: int, beside: str
+) -> list[Issue]:
+    """Compare the whitespace at one end. Its amount may differ, since text is often padded."""
+    what = "line break" if ("\n" in source_spaces) != ("\n" in target_spaces) else "space"
+    had, has = (
+        "\n" in each if what != "space" else bool(each) for each in (source_spaces, target_spaces)
+    )
     if has and not had:
-        return [Issue("spaces", f"a {what} was added at the {side}", at, at + len(theirs))]
+        return [Issue("spaces", f"a {what} was added at the {side}", at, at + len(target_spaces))]
     if had and not has and (what != "space" or beside not in _FULL_WIDTH):
         return [Issue("spaces", f"the {what} at the {side} is missing")]
     return []

@@ -13,8 +13,12 @@ _NAME = re.compile(r"</?([\w:.-]+)")
 _START_OF = {"ept": "bpt", "ex": "bx", "ec": "sc"}
 
 
-def tag_issues(ours: list[Code], theirs: list[Code], source: str, translation: str) -> list[Issue]:
-    wanted, found = ([code for code in each if code.kind == "tag"] for each in (ours, theirs))
+def tag_issues(
+    source_codes: list[Code], target_codes: list[Code], source: str, translation: str
+) -> list[Issue]:
+    wanted, found = (
+        [code for code in each if code.kind == "tag"] for each in (source_codes, target_codes)
+    )
     missing, added = surplus(wanted, found), surplus(found, wanted)
     issues = differences(
         "tag", _absent(missing, found, translation), _absent(added, wanted, source)
@@ -31,7 +35,11 @@ def tag_issues(ours: list[Code], theirs: list[Code], source: str, translation: s
 
 
 def _absent(tags: list[Code], others: list[Code], other_text: str) -> list[Code]:
-    """An unusual tag is known by its end tag. If only that was lost, the tag is still there."""
+    """The tags that the other text really lacks.
+
+    An unusual tag counts as one only if its end tag follows. If just the end tag was lost, the
+    start tag is still there, though it was not found as a code.
+    """
     seen = {other.key for other in others}
     hidden = occurring({tag.text for tag in tags if tag.key not in seen}, other_text)
     return [tag for tag in tags if tag.text not in hidden]

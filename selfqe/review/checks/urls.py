@@ -41,8 +41,11 @@ def _trimmed(address: str) -> str:
     return address.partition("(&")[0]
 
 
-def url_issues(ours: list[Address], theirs: list[Address]) -> list[Issue]:
-    missing, added = _lacking(ours, theirs), _lacking(theirs, ours)
+def url_issues(source_addresses: list[Address], target_addresses: list[Address]) -> list[Issue]:
+    missing, added = (
+        _lacking(source_addresses, target_addresses),
+        _lacking(target_addresses, source_addresses),
+    )
     return differences("url", missing, added, "address")
 
 

@@ -1,4 +1,4 @@
-"""Which of a memory's units hold for which segments, given the languages of both."""
+"""A memory file, which may hold many languages, and the `Memory` for each segment's pair."""
 
 import logging
 from collections import Counter, defaultdict
@@ -11,7 +11,7 @@ from selfqe.data.formats.columns import MissingColumn
 from selfqe.data.formats.entries import ReadOptions, language_tag, same_language
 from selfqe.data.formats.reading import read_segments
 from selfqe.errors import InputError, first_few
-from selfqe.review.matches import Memory
+from selfqe.review.memory import Memory
 from selfqe.segments import Segment
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _Languages = tuple[str | None, str | None]  # of a source and of its translation
 _Units = dict[_Languages, list[tuple[str, str]]]
 
 
-class Memories:
+class MemoryFile:
     """The confirmed units of a TMX file, or of any other input that selfqe reads."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
@@ -61,12 +61,12 @@ class Memories:
         base = (source or language_tag(self._options.source_language) or "").partition("-")[0]
         units = self._read(base or None, target)
         pairs = [
-            (ours, theirs)
-            for ours, theirs in units
-            if not (base and ours) or same_language(ours, base)
-            if not (target and theirs) or same_language(theirs, target)
+            (unit_source, unit_target)
+            for unit_source, unit_target in units
+            if not (base and unit_source) or same_language(unit_source, base)
+            if not (target and unit_target) or same_language(unit_target, target)
         ]
-        targets = sorted({theirs for _, theirs in pairs if theirs})
+        targets = sorted({unit_target for _, unit_target in pairs if unit_target})
         if not target and len(targets) > 1:
             raise InputError(
                 f"{self._path} has translations into {first_few(targets, 10)}, and the input does "

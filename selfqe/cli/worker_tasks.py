@@ -19,13 +19,13 @@ import numpy as np
 from selfqe.data.jsonl_output import rendered
 from selfqe.encoding.pieces import Pair, PairEncoder
 from selfqe.encoding.readable import Readability
-from selfqe.review.checks import Checks
+from selfqe.review.checks import SegmentChecks
 from selfqe.review.spool import packed
 from selfqe.scoring.assessing import Assessor
 from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Segment
 
-# An origin may hold its whole file, and only a scorer or a trainer reads the others.
+# Workers get neither a segment's origin, which may hold a whole file, nor what only models read.
 _FIELDS = [x.name for x in fields(Segment) if x.name not in ("origin", "labels", "features")]
 
 
@@ -35,7 +35,7 @@ class Setup:
 
     encoders: Sequence[PairEncoder]
     thresholds: dict[str, float]
-    checks: Checks
+    checks: SegmentChecks
     only_json: bool  # so that the words are needed for nothing but the line of JSON
 
 
@@ -52,6 +52,7 @@ def start(setup_file: Path) -> None:
 
 
 def texts_of(segments: Iterable[Segment]) -> bytes:
+    """Pack the segments for a worker. `_segments` unpacks them."""
     return pickle.dumps(list(map(attrgetter(*_FIELDS), segments)))
 
 
@@ -69,12 +70,13 @@ def pairs_from(pieces: Iterable[tuple[bytes, bytes]]) -> list[Pair]:
 
 
 def numbers_of(prediction: Prediction) -> tuple[Any, ...]:
+    """Pack a prediction for a worker. `finish` unpacks it."""
     tags = [(head, each.tobytes(), each.dtype.char) for head, each in prediction.tags.items()]
     return prediction.score, tags, prediction.values, prediction.iob
 
 
 def finish(chunk: tuple[bytes, list[tuple[Any, ...]]]) -> list[tuple[Any, ...]]:
-    """Assess and check each segment. Where that is all that is needed, write its line too."""
+    """Assess and check each segment. If the only output is JSON, write its line too."""
     texts, numbers = chunk
     results = []
     for segment, (score, tags, values, iob) in zip(_segments(texts), numbers, strict=True):
@@ -91,7 +93,7 @@ def _segments(texts: bytes) -> list[Segment]:
 
 
 def _end_with_parent() -> None:
-    """A parent that was killed could not say that the work is over."""
+    """Exit when the main process does, since one that is killed cannot stop its workers."""
     if parent := parent_process():
         parent.join()
         os._exit(1)

@@ -5,7 +5,7 @@ from rapidfuzz.distance import Levenshtein
 
 import selfqe
 from selfqe.errors import InputError
-from selfqe.review.matches import Memory
+from selfqe.review.memory import Memory
 
 
 @pytest.fixture

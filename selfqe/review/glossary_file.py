@@ -1,4 +1,4 @@
-"""Which of a glossary's terms hold for which segments, given the languages of both."""
+"""A glossary file, which may hold many languages, and the `Glossary` for each segment's pair."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +19,7 @@ _SAMPLE = 2000  # segments, by which to find the source language
 _Columns = tuple[str | None, frozenset[str | None]]  # the glossary's source and target languages
 
 
-class Glossaries:
+class GlossaryFile:
     def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path = path
         self._concepts = read_terms(path, options.source_language, options.encoding)
@@ -43,7 +43,10 @@ class Glossaries:
         return self._between(source, targets)
 
     def watching(self, segments: Iterable[Segment]) -> Iterator[Segment]:
-        """Learn the input's source language at once, and note what the glossary gets to check."""
+        """Pass the segments on, noting for `report` whether the glossary applies to them.
+
+        The first ones are read at once, to find the source language.
+        """
         sample, segments = spy(segments, _SAMPLE)
         self._find_source([each for each in sample if not each.source_language])
         return map(self._noted, segments)
@@ -71,7 +74,7 @@ class Glossaries:
         return segment
 
     def _find_source(self, sample: Sequence[Segment]) -> None:
-        """Where the input does not name it, it is the language whose terms occur most often."""
+        """Guess the source language: the one whose terms occur most often in the sample."""
         if not sample or not self._usual_source:
             return
         targets = {each.language for each in sample if each.language}
@@ -87,7 +90,7 @@ class Glossaries:
         self._usual_source = best
 
     def _source_for(self, language: str | None) -> str | None:
-        """The glossary's name for it. Terms of en-US serve a source in en-GB too."""
+        """The glossary's language that serves this source. Terms in en-US serve en-GB too."""
         if not language or not self._usual_source:
             return self._usual_source
         base = language.partition("-")[0]

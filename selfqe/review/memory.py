@@ -16,7 +16,7 @@ LEAST_SIMILARITY = 0.6  # below it, a match is of no help to a reviewer
 
 
 def comparable(text: str) -> str:
-    """Without what differs from tool to tool: tags, accelerator marks, spacing and Unicode form."""
+    """The text without what varies by tool: tags, accelerator marks, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFC", without_marks(without_tags(text))).split())
 
 
