@@ -450,3 +450,8 @@ def test_naming_a_language_drops_no_decision(apply):
     assert written == "source,target,language\nYes,Ja,de\nYes,Oui,fr\n"
     french = 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Yes"\nmsgstr "Ouais"\n'
     assert "other language" in apply("a.po", french, {0: "Oui"}, "--target-language", "de")
+
+
+def test_a_correction_finds_its_row_below_a_header_of_two_lines(apply):
+    table = '"Source\n(en)",Target\nYes,Jo\nNo,Nee\n'
+    assert apply("a.csv", table, {1: "Nein"}) == table.replace("Nee", "Nein")

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from selfqe.data.formats.entries import Entry, ReadOptions
@@ -32,18 +33,26 @@ def read_delimited(path: Path, options: ReadOptions, skipped: Counter[str]) -> I
 def open_table(path: Path, options: ReadOptions) -> "Table":
     """Find the header. The separator is the one that gives a header, whatever the extension."""
     lines = io.StringIO(read_text(path, options.encoding), newline="").readlines()
-    readings = (_filled(_line_by_line(lines, separator)) for separator in SEPARATORS)
-    which, header = find_header(readings, options, path)
+
+    def candidates(separator: str) -> _Split:
+        """A row from every line on, so that a stray quote in a title cannot hide the header."""
+        return ((index + 1, _row_at(lines, index, separator)[0]) for index in range(len(lines)))
+
+    which, header = find_header((_filled(candidates(each)) for each in SEPARATORS), options, path)
     return Table(lines, SEPARATORS[which], header, path)
 
 
-def _line_by_line(lines: Sequence[str], separator: str) -> _Split:
-    """Split each line by itself, so that a stray quote in a title cannot swallow the header."""
-    for line, text in enumerate(lines, 1):
-        try:
-            yield line, next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        except csv.Error:  # a cell is far too long for a name
-            yield line, []
+def _row_at(lines: Sequence[str], index: int, separator: str) -> tuple[list[str], int]:
+    """The cells of the row that starts on this line, and the index of the line after it.
+
+    If its quotes do not pair up, the line is read by itself.
+    """
+    for end, strict in (len(lines), True), (index + 1, False):
+        rest = (lines[at] for at in range(index, end))
+        rows = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=strict)
+        with suppress(csv.Error):
+            return next(rows), index + rows.line_num
+    return [], index + 1  # a cell is far too long for a name
 
 
 def _filled(rows: _Split, guarded: bool = False) -> Iterator[NumberedRow]:
@@ -59,13 +68,13 @@ class Table:
 
     def __init__(self, lines: Sequence[str], separator: str, header: Header, path: Path) -> None:
         self._lines, self.separator, self._path = lines, separator, path
-        self.header, self._first = header, header.line
-        self.may_quote_all = separator != "\t" or '"' in lines[header.line - 1]
+        names, self._first = _row_at(lines, header.line - 1, separator)
+        self.header, as_written = header, "".join(lines[header.line - 1 : self._first])
+        self.may_quote_all = separator != "\t" or '"' in as_written
         self.is_our_output = any(name.endswith(FLAGGED_WORDS) for name in header.names)
-        # The header may end in columns without a name.
-        self._width = len(next(_line_by_line([lines[header.line - 1]], separator))[1])
+        self._width = len(names)  # with any last columns that have no name
         self._needed = max(header.columns.source, header.columns.translation) + 1
-        self.spaced = all(name.startswith(" ") for name in self._split(header.line - 1)[1:])
+        self.spaced = all(name.startswith(" ") for name in as_written.split(separator)[1:])
         # In prose a space follows a comma or a semicolon.
         in_prose = "" if self.spaced or separator == "\t" else "(?! )"
         self._between_cells = re.compile(re.escape(separator) + in_prose)

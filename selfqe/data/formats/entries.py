@@ -9,7 +9,7 @@ from typing import NamedTuple
 from selfqe.segments import Segment
 
 OUR_NAME = "selfqe"  # marks the notes and comments that hold our results
-_LIMIT = re.compile(r"\s*[1-9][0-9]{0,8}\s*")
+_LIMIT = re.compile(r"\s*([1-9][0-9]{0,8})(?:[.,]00?)?\s*")  # pandas writes 80 as 80.0
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def as_notes(texts: Iterable[str]) -> tuple[str, ...]:
 
 def length_limit(text: str | None) -> int | None:
     """The limit that a file states. None for 0, -1, a word or nothing, which all mean none."""
-    return int(text) if text and _LIMIT.fullmatch(text) else None
+    return int(found[1]) if (found := _LIMIT.fullmatch(text or "")) else None
 
 
 def unit_entry(

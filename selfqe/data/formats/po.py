@@ -35,6 +35,8 @@ _TOKEN = re.compile(
     | (?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*+\[\s*+\d{1,9}\s*+\])?|domain) | \S""",
     re.VERBOSE,
 )
+# The message with an empty `msgid`, up to the next one. Its charset is needed before parsing.
+_HEADER = re.compile(rb'(?s)msgid(?:\s*+"")++\s*+msgstr.*?(?=[\r\n][ \t]*+msg(?:id|ctxt)|\Z)')
 _CHARSET = re.compile(rb"(?m)^(?![ \t]*#).*?charset=(?!CHARSET)([\w.:-]+)")
 _OBSOLETE = re.compile(r'#~\s*(?:msgctxt\s*".*"\s*)?msgid\b')
 _LAST_KEYWORDS = "msgstr", "domain"
@@ -71,7 +73,7 @@ class Catalogue:
     def __init__(self, raw: bytes, path: Path, encoding: str | None) -> None:
         self.raw = raw
         body = raw.removeprefix(codecs.BOM_UTF8)
-        stated = _CHARSET.search(body)
+        stated = _CHARSET.search(found[0]) if (found := _HEADER.search(body)) else None
         self.charset = stated[1].decode() if stated else encoding or "utf-8"
         try:
             text = body.decode(self.charset, "surrogateescape")  # a comment may hold any bytes

@@ -256,3 +256,10 @@ def test_what_gettext_accepts_is_read(save, read, messages, charset, translation
 def test_a_po_message_that_lacks_a_part_is_refused(save, read, messages):
     with pytest.raises(InputError, match="not valid PO"):
         read(save("a.po", po("", messages)))
+
+
+@pytest.mark.parametrize("header", ["", 'msgid ""\nmsgstr "Content-Type: x; charset=CHARSET"\n'])
+@pytest.mark.parametrize("name", ["latin1", "nonsense"])
+def test_only_the_header_of_a_po_file_states_its_charset(save, texts, header, name):
+    path = save("a.po", f'{header}msgid "Use charset={name}"\nmsgstr "Größe"\n')
+    assert texts(path) == [(1, f"Use charset={name}", "Größe")]

@@ -67,3 +67,9 @@ def test_what_a_group_says_ends_with_it(save, read):
     {unit("last")}</body></file><file target-language="fr">{unit("other")}</file></xliff>"""
     found = [(each.language, each.details.notes) for each in read(save("a.xlf", content))]
     assert found == [("de", ("n",))] * 100 + [("de", ()), ("fr", ())]
+
+
+@pytest.mark.parametrize(("written", "limit"), [("80", 80), ("80.0", 80), ("1.000", None)])
+def test_a_limit_may_be_written_as_a_decimal(save, read, written, limit):
+    (segment,) = read(save("a.csv", f"source,target,max length\na,b,{written}\n"))
+    assert segment.details.max_length == limit

@@ -337,3 +337,13 @@ def test_mlqe_pe_tables_read_with_every_row_as_it_stands(data_dir, save, read):
         assert [(str(s.id), s.source, s.translation, s.labels.sentence) for s in segments] == [
             (*row[:3], float(row[6])) for row in rows
         ]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "header", ['"Source\n(en)",Target,Note', 'Source,Target,"Max\r\nlength"', '"Source\ntext",mt,x']
+)
+def test_a_column_name_may_have_a_line_break(save, texts, skipped, header, separator):
+    content = f'{header}\r\n a,"b\nc",9\r\nd,e,\r\n'.replace(",", separator)
+    assert texts(save("a.csv", content)) == [(1, " a", "b\nc"), (2, "d", "e")]
+    assert not skipped
