@@ -1,7 +1,7 @@
 """Chromium's interface strings, from English into 26 languages."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from selfqe.data.cache import download_folder, made_once
@@ -40,4 +40,12 @@ def _unpacked() -> Path:
             f"{archive} is missing; it is built from Chromium's packages, as docs/ready-made.md "
             "explains"
         )
-    return made_once("unpacked", fingerprint(None, [archive]), partial(unpack, archive))
+    status = archive.stat()
+    key = _fingerprint_of(archive, status.st_size, status.st_mtime_ns)
+    return made_once("unpacked", key, partial(unpack, archive))
+
+
+@cache
+def _fingerprint_of(archive: Path, size: int, modified: int) -> str:
+    """All the sets share one archive, so it is hashed again only if its size or time changes."""
+    return fingerprint(None, [archive])
