@@ -12,8 +12,9 @@ from selfqe.encoding.words import split_words
 from selfqe.segments import Segment
 
 _MOST_CHARACTERS = 1000
-_RULED_OUT = 100  # the stated language is, once another is this many times as likely
-# Languages that a short text cannot tell apart, and the codes of files for those of py3langid.
+_RULED_OUT = 100  # doubt reaches 1 when another language is this many times as likely
+# The codes in a group count as one language. Either a short text cannot tell them apart, or files
+# and py3langid name the same language differently.
 _ALIKE = ["bs hr sr", "da nb nn no", "id in ms", "he iw", "fil tl", "wuu yue zh"]
 _GROUP_OF = {code: codes for codes in map(str.split, _ALIKE) for code in codes}
 _IN_EITHER_SCRIPT = ("sr", "uz", "zh")  # the identifier knows the others in their usual one only
@@ -27,14 +28,18 @@ def doubt_about_language(segment: Segment) -> float:
     source = set(split_words(segment.source[:_MOST_CHARACTERS].lower()))
     words = split_words(segment.translation[:_MOST_CHARACTERS])
     text = " ".join(x for x in words if x[0].isalpha() and x.lower() not in source)
-    code = tag.partition("-")[0]
-    chances = dict(_identifier().rank(text))
-    stated = [chances[each] for each in _GROUP_OF.get(code, [code]) if each in chances]
-    if not text or not stated:
+    if not text or not (stated := _labels_for(tag.partition("-")[0])):
         return 0.0
-    odds = max(chances.values()) / max(*stated, 1e-9)
+    chances = dict(_identifier().rank(text))
+    odds = max(chances.values()) / max(*(chances[label] for label in stated), 1e-9)
     # Squared, since short strings in the right language often look a little more like another.
     return min(math.log(odds, _RULED_OUT), 1.0) ** 2
+
+
+@lru_cache(maxsize=256)
+def _labels_for(code: str) -> set[str]:
+    """The identifier's labels that count as this language. Empty if it does not know it."""
+    return set(_GROUP_OF.get(code, [code])).intersection(_identifier().labels)
 
 
 @lru_cache(maxsize=256)

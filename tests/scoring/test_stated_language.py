@@ -30,6 +30,16 @@ def test_only_a_known_and_stated_language_is_doubted(translation, language, doub
     assert doubt_about_language(Segment(SOURCE, translation, language=language)) == doubt
 
 
+@pytest.mark.parametrize(("translation", "language"), [(FRENCH, "tlh"), ("Server 2", "ja")])
+def test_the_identifier_is_not_asked_where_it_cannot_tell(translation, language, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "py3langid.langid.LanguageIdentifier.rank", lambda *x: asked.append(x) or []
+    )
+    doubt_about_language(Segment(SOURCE, translation, language=language))
+    assert not asked
+
+
 @pytest.mark.parametrize("checks", [False, True])
 def test_a_model_that_checks_gives_another_language_the_worst_scores(checks, tiny_bert, tmp_path):
     model = load(save_untrained_adapter(tmp_path, tiny_bert, checks_language=checks))
