@@ -1,5 +1,6 @@
 """What a trained model says about where it came from."""
 
+import os
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -37,10 +38,16 @@ def job_origin(job: Job) -> dict[str, Any]:
 
 
 def _without_folders(value: Any) -> Any:
+    """Cut each path down to its last part, even a path to something that is not written yet."""
     if isinstance(value, dict):
         return {key: _without_folders(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(_without_folders, value))
-    if isinstance(value, str) and (value.startswith("~/") or Path(value).exists()):
+    if isinstance(value, str) and _is_path(value):
         return Path(value).name
     return value
+
+
+def _is_path(text: str) -> bool:
+    # `Path.exists` would raise for a text that is too long to be a file's name.
+    return text[:2] == "~/" or Path(text).is_absolute() or os.path.exists(text)  # noqa: PTH110

@@ -233,7 +233,8 @@ class TrainSettings(JobSettings):
 
     @property
     def label_sources(self) -> list[LabelSource]:
-        return [self.labels, *(self.mix or {}).values()]
+        """Those in use. A weight of 0 switches a part of a mix off."""
+        return [self.labels, *(each for each in (self.mix or {}).values() if each.weight)]
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
