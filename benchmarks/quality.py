@@ -19,6 +19,7 @@ from tabulate import tabulate
 
 from benchmarks.quality_sets import PUBLISHED, SETS, Trial
 from selfqe.evaluation.baselines import length_floor, untrained_floor
+from selfqe.evaluation.figures import outcome_of
 from selfqe.evaluation.splits import Split
 from selfqe.labelling.behaviour import check_behaviour, make_contrasts
 from selfqe.metrics.outcome import Figures
@@ -26,7 +27,6 @@ from selfqe.recipes.adapt import Adaptation
 from selfqe.scoring.assessing import assess, settle_wordless
 from selfqe.scoring.blend import BlendScorer
 from selfqe.scoring.blend_fitting import ask_members
-from selfqe.scoring.judging import outcome_of
 from selfqe.scoring.loading import load
 from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored, tuned_thresholds

@@ -7,7 +7,7 @@ from functools import cache, partial
 from random import Random
 
 from selfqe.data.cache import download_folder
-from selfqe.data.corpus import Corpus, good_pair, place_of
+from selfqe.data.corpus import Corpus, good_pair, shuffle_position
 from selfqe.data.interface import SHARES
 from selfqe.data.named import load_named
 from selfqe.files import fingerprint
@@ -101,7 +101,7 @@ def _with_faults(taught_by: str, train: Corpus, good: list[Segment]) -> Trial:
 
 def _held_out(segments: Sequence[Segment], split: str) -> list[Segment]:
     low, high = SHARES[split]
-    held = [each for each in segments if low <= place_of(each.source) < high]
+    held = [each for each in segments if low <= shuffle_position(each.source) < high]
     return Random(0).sample(held, len(held))
 
 

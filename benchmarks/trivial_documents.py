@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from selfqe.data.documents import Document
 from selfqe.data.named import load_named
 from selfqe.encoding.words import word_spans
+from selfqe.evaluation.figures import spans_f1
 from selfqe.metrics.sentences import pearson
-from selfqe.scoring.judging import spans_f1
 from selfqe.segments import Assessment
 from selfqe.spans import spans_from_iob, spans_from_tags
 

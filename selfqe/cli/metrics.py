@@ -28,7 +28,7 @@ def run(arguments: Sequence[str]) -> None:
     flags = _parse(arguments)
 
     from selfqe.data.documents import read_documents
-    from selfqe.data.wmt import read_scores
+    from selfqe.data.wmt_reading import read_scores
     from selfqe.metrics.from_files import FileMatcher, annotation_figures, matched_scores
 
     matcher = FileMatcher(flags.language_pair)

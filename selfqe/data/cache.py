@@ -17,17 +17,17 @@ _SIZES = ".sizes.json"
 
 
 def cache_folder() -> Path:
-    """For what can be made again: unpacked archives, tokens and labels."""
+    """The folder for what can be made again: unpacked archives, tokens and labels."""
     return Path(os.environ.get("SELFQE_CACHE_DIR") or user_cache_path("selfqe"))
 
 
 def download_folder() -> Path:
-    """It may be read-only, if it holds the archives already."""
+    """The folder for downloaded archives. It may be read-only if it holds them already."""
     return Path(os.environ.get("SELFQE_DATA_DIR") or cache_folder() / "downloads")
 
 
 def made_once(kind: str, key: str, make: Callable[[Path], object]) -> Path:
-    """The folder that `make` fills. Of several jobs, one makes it while the others wait.
+    """A folder in the cache, which `make` fills the first time. Other jobs wait meanwhile.
 
     It is made again if one of its files has since been lost or cut short.
     """

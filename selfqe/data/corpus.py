@@ -25,18 +25,24 @@ Reader = Callable[[], Iterable[Segment]]
 
 @dataclass(frozen=True)
 class Corpus:
+    """`read` gives the segments, as often as it is called.
+
+    The fingerprint identifies the segments without reading them. It is a hash of the bytes of the
+    `files`, of the `scale`, and of the `recipe`, which describes how the segments are made.
+    """
+
     name: str
     read: Reader
     files: Sequence[Path]
-    recipe: Any = None  # whatever else decides its contents
+    recipe: Any = None  # JSON-like
     scale: str | None = None  # of its sentence labels
     documents: Sequence[Document] = ()
-    skipped: Counter[str] = field(default_factory=Counter)  # by the reader, by reason
-    # What also decides how it is read, such as its files' names. Files may be renamed or moved
-    # between the runs of a job, so this counts for the caches but not for the fingerprint.
+    skipped: Counter[str] = field(default_factory=Counter)  # what `read` left out, by reason
+    # Other facts that affect reading, such as the files' names. They are part of the cache key
+    # but not of the fingerprint, since files may be renamed before a job resumes.
     reading: Any = None
-    # The same corpus, but fingerprinted with every file of its folder, even those not read.
-    whole_folder: "Corpus | None" = None
+    # For a folder: the same corpus with the unread files among its `files`, as selfqe 0.1 had it.
+    with_unread_files: "Corpus | None" = None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -51,23 +57,23 @@ class Corpus:
         return fingerprint([self.fingerprint, self.reading])
 
     @property
-    def earlier_fingerprint(self) -> str:
+    def version_1_fingerprint(self) -> str:
         """As the job folders of selfqe 0.1 record it."""
-        return (self.whole_folder or self).fingerprint
+        return (self.with_unread_files or self).fingerprint
 
     def derive(self, step: Any, read: Reader, **changes: Any) -> "Corpus":
-        """This corpus after a step, which is JSON-like content that describes it fully."""
-        whole = self.whole_folder and self.whole_folder.derive(step, read, **changes)
+        """A corpus that `read` makes from this one. `step` must fully describe how, as JSON."""
+        whole = self.with_unread_files and self.with_unread_files.derive(step, read, **changes)
         recipe = [self.fingerprint, step]
-        return replace(self, read=read, recipe=recipe, files=(), whole_folder=whole, **changes)
+        return replace(self, read=read, recipe=recipe, files=(), with_unread_files=whole, **changes)
 
     def share(self, low: float, high: float) -> "Corpus":
-        """A slice, within 0..1, of a fixed shuffle of the sources."""
+        """The pairs whose source lies between `low` and `high` (0..1) in a fixed shuffle."""
         if (low, high) == (0, 1):
             return self
         return self.derive(
             ["share", low, high],
-            lambda: (s for s in self.read() if low <= place_of(s.source) < high),
+            lambda: (s for s in self.read() if low <= shuffle_position(s.source) < high),
         )
 
     def without_sources_of(self, others: Sequence["Corpus"]) -> "Corpus":
@@ -100,7 +106,7 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
             yield from corpus.read()
             skipped.update(corpus.skipped)
 
-    has_folders = any(corpus.whole_folder for corpus in corpora)
+    has_folders = any(corpus.with_unread_files for corpus in corpora)
     return Corpus(
         name=" + ".join(corpus.name for corpus in corpora),
         read=read,
@@ -110,7 +116,9 @@ def join(corpora: Sequence[Corpus]) -> Corpus:
         documents=[document for corpus in corpora for document in corpus.documents],
         skipped=skipped,
         reading=[corpus.reading for corpus in corpora],
-        whole_folder=join([each.whole_folder or each for each in corpora]) if has_folders else None,
+        with_unread_files=join([each.with_unread_files or each for each in corpora])
+        if has_folders
+        else None,
     )
 
 
@@ -128,13 +136,13 @@ def by_reason(counts: Mapping[str, int]) -> str:
 
 
 def source_hash(source: str) -> int:
-    """64 bits that ignore case, spacing and punctuation, behind which leaks hide."""
+    """A 64-bit hash for finding leaks. It ignores case, spacing and punctuation."""
     letters = _LETTERS.findall(unicodedata.normalize("NFC", source.casefold()))
     return hash_bytes("".join(letters).encode())
 
 
-def place_of(source: str) -> float:
-    """Within 0..1. It must never change, or a job that resumes would get another share."""
+def shuffle_position(source: str) -> float:
+    """A source's place in the fixed shuffle, in 0..1. Changing it would change jobs' shares."""
     return hash_bytes(_NOT_A_LETTER.sub("", source.casefold()).encode()) % 1000 / 1000
 
 

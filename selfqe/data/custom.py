@@ -20,7 +20,7 @@ Paths = str | list[str] | None
 
 _LABEL_FILES = ("scores", "tags", "source_tags")
 _ALIGNED = ("source", "target", "path", "post_edit", *_LABEL_FILES, "log_probs")
-_ALWAYS_DESCRIBED = (
+_ALWAYS_FINGERPRINTED = (
     *("source_column", "translation_column", "id_column", "document_column", "post_edit_column"),
     *("label_column", "feature_columns", "source_language", "target_language", "format"),
     "pretokenized",
@@ -45,7 +45,7 @@ class Files:
     read: ReadOptions = field(default_factory=ReadOptions)
 
     def corpora(self, *, training: bool) -> list[Corpus]:
-        """One for each part. Unconfirmed entries are not for `training`."""
+        """A corpus for each part. For `training`, unconfirmed entries are left out."""
         if self.scale not in SCALES:
             raise ConfigError(f"unknown scale {self.scale!r}: use {', '.join(SCALES)}")
         corpora = [self._corpus(*part, training) for part in self._parts()]
@@ -97,7 +97,7 @@ class Files:
 
         scale = self.scale if "scores" in paths or options.label_column else None
         main = paths.get("path") or paths["target"]
-        recipe = [list(paths), _described(options)]
+        recipe = [list(paths), _fingerprinted_options(options)]
         corpus = Corpus(main.name, read, list(paths.values()), recipe, scale, skipped=skipped)
         if "path" not in paths or not main.is_dir():
             return replace(corpus, reading="path" in paths and [training, main.suffixes])
@@ -108,17 +108,17 @@ class Files:
             corpus,
             files=[*used, *others],
             reading=[training, [path.relative_to(main).as_posix() for path in used]],
-            whole_folder=replace(corpus, files=[*everything, *others]),
+            with_unread_files=replace(corpus, files=[*everything, *others]),
         )
 
 
-def _described(options: ReadOptions) -> dict[str, object]:
-    """Other options count only when set, so that a new one leaves fingerprints as they were."""
+def _fingerprinted_options(options: ReadOptions) -> dict[str, object]:
+    """Newer options count only when they are set, so that old fingerprints stay the same."""
     defaults = asdict(ReadOptions())
     return {
         name: value
         for name, value in asdict(options).items()
-        if name in _ALWAYS_DESCRIBED or value != defaults[name]
+        if name in _ALWAYS_FINGERPRINTED or value != defaults[name]
     }
 
 

@@ -28,7 +28,7 @@ class Document:
 
 
 def read_documents(folder: Path, *, labelled: bool = False) -> list[Document]:
-    """The documents in the subfolders, by name. All need labels if one has, or if `labelled`."""
+    """A document for each subfolder. If one has labels, or `labelled` is set, all must have."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     paths = sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")

@@ -57,7 +57,7 @@ class Archive:
                 pooch.retrieve(
                     self.url, self.sha256, target.name, target.parent, downloader=downloader
                 )
-            except OSError as error:  # which those of `requests` are too
+            except OSError as error:  # the errors of `requests` are among these
                 raise DownloadError(
                     f"cannot fetch {self.url} to {target} ({_cause(error)}); put the file there, "
                     "or set SELFQE_DATA_DIR to another folder"
@@ -80,13 +80,13 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def published(path: str) -> Archive:
-    """By its path in the download folder, whose first part names the publisher."""
+    """The archive with this path in the download folder. Its first part names the publisher."""
     site, _, rest = path.partition("/")
     checksums = read_json(Path(__file__).with_name("checksums.json"))
     return Archive(path, f"{_ADDRESSES[site]}/{rest}", checksums[path])
 
 
-def find(folder: Path, pattern: str) -> str:
+def find_file(folder: Path, pattern: str) -> str:
     for path in sorted(folder.rglob(pattern)):
         if not path.name.startswith("._"):  # macOS leaves these in archives
             return str(path)

@@ -17,7 +17,7 @@ LANGUAGES = (
     *("ar", "cs", "de", "el", "es", "fa", "fi", "fr", "he", "hi", "hu", "id", "it"),
     *("ja", "ko", "mr", "nl", "pl", "pt-BR", "ru", "sv", "th", "tr", "uk", "vi", "zh-CN"),
 )
-# By the English string, so that none is trained on in one language and judged in another.
+# The split goes by the English string, so none is trained on in one language and tested in another.
 SHARES = {"dev": (0, 0.04), "test": (0.04, 0.08), "train": (0.08, 1)}
 
 

@@ -16,7 +16,7 @@ _encode = msgspec.json.Encoder().encode
 
 @dataclass(slots=True)
 class Rendered(Assessment):
-    """One whose line was written in another process. Its words do not come along."""
+    """An assessment whose line a worker process has made, so its words need not be sent back."""
 
     line: str = ""  # without the issues and the match, which may yet change
 
@@ -62,6 +62,6 @@ def json_object(fields: dict[str, Any]) -> str:
         raw = _encode(fields)
     except UnicodeEncodeError:  # a file name that is not UTF-8 gives an id with lone surrogates
         return json.dumps(fields, default=msgspec.structs.asdict)
-    if b"\xc2" not in raw and b"\xe2" not in raw:  # with which those characters begin
+    if b"\xc2" not in raw and b"\xe2" not in raw:  # the first bytes of the unsafe characters
         return raw.decode()
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", raw.decode())

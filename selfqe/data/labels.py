@@ -43,13 +43,16 @@ def zip_with_file(
     segments: Iterable[Segment], path: Path, items: Iterable[Any]
 ) -> Iterator[tuple[Segment, Any]]:
     """Each segment with the item of its line. The file may go on only with blank lines."""
-    return ((segment, row[""][0]) for segment, row in _beside(segments, {"": (path, items)}))
+    return ((segment, row[""][0]) for segment, row in _with_rows(segments, {"": (path, items)}))
 
 
-def _beside(
+def _with_rows(
     segments: Iterable[Segment], columns: Mapping[str, tuple[Path, Iterable[Any]]]
 ) -> Iterator[tuple[Segment, dict[str, tuple[Any, Path, int]]]]:
-    """Each item comes with its file and line. Where a table has blank rows, so may the files."""
+    """Each segment with its item from every file, and that item's path and line number.
+
+    Where a table has blank rows, the files may have blank lines or leave them out.
+    """
     readers = {
         name: (path, enumerate(chain(items, repeat(_ENDED)), 1))
         for name, (path, items) in columns.items()
@@ -88,19 +91,19 @@ def with_labels(
 ) -> Iterator[Segment]:
     """Attach labels from any of the files `scores`, `tags` and `source_tags`."""
     columns = {name: (path, read_lines(path, MAX_TAG_LINE)) for name, path in files.items()}
-    for segment, row in _beside(segments, columns):
+    for segment, row in _with_rows(segments, columns):
         labels = segment.labels or Labels()
         if "scores" in row:
             labels = replace(labels, sentence=parse_score(*row["scores"], scale))
         if "source_tags" in row:
-            tags = _fitted(segment.source, segment, False, *row["source_tags"])
+            tags = _tags_for(segment.source, segment, False, *row["source_tags"])
             labels = replace(labels, source=tags["words"])
         segment = replace(segment, labels=labels)
         yield with_tags(segment, *row["tags"]) if "tags" in row else without_end_marks(segment)
 
 
 def with_tags(segment: Segment, row: str, path: Path, line: int) -> Segment:
-    tags = _fitted(segment.translation, segment, True, row, path, line)
+    tags = _tags_for(segment.translation, segment, True, row, path, line)
     return without_end_marks(replace(segment, labels=replace(segment.labels or Labels(), **tags)))
 
 
@@ -122,7 +125,7 @@ def _without_end_mark(text: str) -> str:
     return before.rstrip() if mark and not after.strip() else text
 
 
-def _fitted(
+def _tags_for(
     text: str, segment: Segment, may_have_gaps: bool, row: str, path: Path, line: int
 ) -> dict[str, Any]:
     """The tags of the words and, where the row has them, of the gaps or of the end mark."""

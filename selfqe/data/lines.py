@@ -76,7 +76,7 @@ def read_text(path: Path, encoding: str | None) -> str:
 
 
 def notify(notice: str) -> None:
-    """Say it once for each run of a command, although files are read more than once."""
+    """Log a warning only once in a command's run, although files are read several times."""
     handlers = logging.getLogger("selfqe").handlers
     said = _SAID.setdefault(handlers[0], set()) if handlers else set()
     if notice not in said:
@@ -129,7 +129,7 @@ def read_pairs(
 
 
 def _length(path: Path, done: int, rest: Iterable[str]) -> str:
-    """A blank line may be an empty translation, so even the last ones are not passed over."""
+    """Say how long a file is. Blank lines at its end count: they may be empty translations."""
     filled = Counter(bool(line.strip()) for line in rest)
     hint = f" (the last {filled[False]} blank)" if set(filled) == {False} else ""
     return f"{path} has {done + filled.total():,} lines{hint}"

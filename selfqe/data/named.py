@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from selfqe.data.corpus import Corpus, of_documents
 from selfqe.data.custom import Files, with_log_probs
-from selfqe.data.downloads import Archive, find, published
+from selfqe.data.downloads import Archive, find_file, published
 from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.interface import LANGUAGES, interface_strings
 from selfqe.data.recent_sets import wmt22, wmt23
@@ -47,7 +47,7 @@ def _only(files: Files) -> Corpus:
 
 
 def _post_edited(folder: Path, split: str, pretokenized: bool = True) -> Corpus:
-    stem = find(folder, f"{split}*.src").removesuffix(".src")
+    stem = find_file(folder, f"{split}*.src").removesuffix(".src")
     source_tags = f"{stem}.source_tags"
     return _only(
         Files(
@@ -80,7 +80,7 @@ def _mlqe(task: str, pair: str, split: str) -> Path:
 def _wmt20_post_editing(pair: str, split: str) -> Corpus:
     """The direct assessments are of the same translations, and bring their log-probabilities."""
     corpus = _post_edited(_mlqe("post-editing", pair, split), split)
-    log_probs = Path(find(_mlqe("direct-assessments", pair, split), "word_probas.*"))
+    log_probs = Path(find_file(_mlqe("direct-assessments", pair, split), "word_probas.*"))
     return replace(corpus, read=lambda: with_log_probs(corpus.read(), log_probs))
 
 
@@ -88,8 +88,8 @@ def _wmt20_da(pair: str, split: str) -> Corpus:
     folder = _mlqe("direct-assessments", pair, split)
     return _only(
         Files(
-            path=find(folder, "*.df.short.tsv"),
-            log_probs=find(folder, "word_probas.*"),
+            path=find_file(folder, "*.df.short.tsv"),
+            log_probs=find_file(folder, "word_probas.*"),
             scale="da",
             read=ReadOptions(label_column="z_mean"),
         )
@@ -99,7 +99,7 @@ def _wmt20_da(pair: str, split: str) -> Corpus:
 def _wmt19_documents(split: str) -> Corpus:
     part = "test_gold" if split == "test" else "traindev"
     folder = _published(f"wmt19/task2_en-fr_{part}.tar.gz")
-    return of_documents(Path(find(folder, f"task2_en-fr_{split}")))
+    return of_documents(Path(find_file(folder, f"task2_en-fr_{split}")))
 
 
 def _wmt20_documents(split: str) -> Corpus | None:
@@ -115,7 +115,9 @@ def _opus(name: str, version: str, english: str, split: str) -> Corpus | None:
     url = f"https://object.pouta.csc.fi/OPUS-{name}/{version}/moses/de-{english}.txt.zip"
     folder = Archive(f"opus/{name}-{version}-de-{english}.txt.zip", url).unpacked()
     return _only(
-        Files(find(folder, f"*.de-{english}.{english}"), find(folder, f"*.de-{english}.de"))
+        Files(
+            find_file(folder, f"*.de-{english}.{english}"), find_file(folder, f"*.de-{english}.de")
+        )
     )
 
 

@@ -7,7 +7,7 @@ from selfqe.errors import InputError
 
 
 def as_number(text: str) -> float | None:
-    """None unless it is a finite one."""
+    """None unless the text is a finite number."""
     try:
         number = float(text)
     except ValueError:

@@ -100,7 +100,7 @@ def _post_edits(ours: list[Segment], theirs: list[Segment], path: Path) -> dict[
 def _groups(
     ours: Sequence[Segment], theirs: Sequence[Segment]
 ) -> Iterator[tuple[list[int], list[int], bool]]:
-    """The places of each identity on both sides, and whether its file kept the order of rows."""
+    """For each identity: its places in `ours` and in `theirs`, and whether no row has moved."""
     both_are_folders = all(any(each.file for each in side) for side in (ours, theirs))
     files: dict[str, tuple[dict[int, Identity], ...]] = defaultdict(lambda: ({}, {}))
     for side, segments in enumerate((ours, theirs)):

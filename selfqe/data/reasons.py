@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from selfqe.encoding.words import split_words
+from selfqe.errors import first_few
 from selfqe.segments import Assessment, Word
 
 _MOST_QUOTED = 6  # in one sentence; the marks in the text show the rest
@@ -24,7 +25,11 @@ def doubts(assessment: Assessment) -> list[str]:
             segment.source, assessment.source_words
         ),
     }
-    return [f"{lead} {_listed(items)}." for lead, items in lists.items() if items]
+    return [
+        f"{lead} {first_few(list(dict.fromkeys(items)), _MOST_QUOTED)}."
+        for lead, items in lists.items()
+        if items
+    ]
 
 
 def _flagged_runs(text: str, words: Iterable[Word]) -> list[str]:
@@ -60,9 +65,3 @@ def _places_of_gaps(assessment: Assessment) -> list[str]:
 def _quoted(text: str) -> str:
     text = " ".join(text.split())
     return f"“{text[: _LONGEST_QUOTE - 1]}…”" if len(text) > _LONGEST_QUOTE else f"“{text}”"
-
-
-def _listed(items: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(items))
-    more = len(distinct) - _MOST_QUOTED
-    return ", ".join(distinct[:_MOST_QUOTED]) + (f" and {more} more" if more > 0 else "")

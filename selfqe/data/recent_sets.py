@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from selfqe.data.corpus import Corpus
-from selfqe.data.downloads import find, published
+from selfqe.data.downloads import find_file, published
 from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.labels import labels_of_spans, parse_score, with_labels, with_tags
 from selfqe.data.lines import read_lines, read_pairs
@@ -82,7 +82,7 @@ def _wmt22_dev(pair: str) -> Corpus:
         for task in ("task1_da", "task1_word-level")
     )
     table, translations, tags = files = [
-        Path(find(folder, pattern))
+        Path(find_file(folder, pattern))
         for folder, pattern in ((sentences, "*untok_da.csv"), (words, "*.mt"), (words, "*.tags"))
     ]
     rows = zip(_rows(table), read_lines(translations), strict=True)

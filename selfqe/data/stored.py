@@ -48,7 +48,7 @@ class RaggedWriter:
 
 
 class Ragged:
-    """Reads them through the page cache, which all jobs on a machine share."""
+    """Reads the rows of a `RaggedWriter`. They are memory-mapped, so jobs share one copy."""
 
     def __init__(self, path: Path, dtype: DTypeLike) -> None:
         self.bounds = np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))

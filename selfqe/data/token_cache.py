@@ -30,10 +30,12 @@ _LABELS = ("sentence", "words", "gaps", "source", "iob")
 
 @dataclass(frozen=True)
 class Cleaning:
+    """Which pairs to keep, and what to store with them. It is part of the cache key."""
+
     max_tokens: int
     leaks: Sequence[int]  # hashes of the sources to leave out, sorted
-    hold_out: bool
-    labelled: bool  # keeps labels, and duplicates, whose labels may differ
+    hold_out: bool  # sets some pairs aside, for a job without a dev set
+    labelled: bool  # stores the labels, and keeps duplicates, since their labels may differ
     features: Sequence[str] = ()
 
 
@@ -90,7 +92,7 @@ class _Builder:
         self.dropped: Counter[str] = Counter()
         self.sources, self.pairs = array("Q"), array("Q")
         self.candidates: list[tuple[int, int, Segment]] = []  # a heap of the lowest source hashes
-        self.nominated: set[int] = set()  # the pairs that have been in it
+        self.considered: set[int] = set()  # the pairs that have been in it
 
     def build(self, corpus: Corpus, folder: Path) -> None:
         with ExitStack() as stack:
@@ -103,7 +105,7 @@ class _Builder:
             ]
             doing = "Labelling" if self.cleaning.labelled else "Tokenising"
             for segment in progress(corpus.read(), doing, unit="pair"):
-                if pair := self._admit(segment):
+                if pair := self._encode_if_usable(segment):
                     for writer, row in zip(writers, (*pair, *self._values(segment)), strict=True):
                         writer.append(row)
         rows, held_out = self._split(self._distinct_rows())
@@ -115,7 +117,7 @@ class _Builder:
         store_segments(folder / "held_out.jsonl", held_out)
         write_json(folder / "dropped.json", dropped)
 
-    def _admit(self, segment: Segment) -> Pair | None:
+    def _encode_if_usable(self, segment: Segment) -> Pair | None:
         pair, source = self.encoder.encode(segment), source_hash(segment.source)
         if not len(pair.translation) or not len(pair.source):
             self.dropped["empty"] += 1
@@ -127,15 +129,15 @@ class _Builder:
             self.sources.append(source)
             self.pairs.append(hash_bytes(b"\0".join((pair.translation.data, pair.source.data))))
             if self.cleaning.hold_out:
-                self._nominate(segment, source, self.pairs[-1])
+                self._consider_for_holding_out(segment, source, self.pairs[-1])
             return pair
         return None
 
-    def _nominate(self, segment: Segment, source: int, pair: int) -> None:
-        """Each pair only once, or the copies of a common one could crowd out all others."""
+    def _consider_for_holding_out(self, segment: Segment, source: int, pair: int) -> None:
+        """Keep the pairs with the lowest source hashes. Copies of one must not crowd out others."""
         is_full = len(self.candidates) == _MOST_HELD_OUT
-        if pair not in self.nominated and not (is_full and -source <= self.candidates[0][0]):
-            self.nominated.add(pair)
+        if pair not in self.considered and not (is_full and -source <= self.candidates[0][0]):
+            self.considered.add(pair)
             push = heapq.heapreplace if is_full else heapq.heappush
             push(self.candidates, (-source, -len(self.pairs), segment))
 

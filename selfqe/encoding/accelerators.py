@@ -47,12 +47,12 @@ def name_around(text: str, at: int, letters: tuple[Any, Any] = _LETTERS) -> str:
 
 
 def is_shown(text: str, at: int) -> bool:
-    """Whether a reader sees the mark. Names in programs are ASCII, so "lö_schen" has a key."""
+    """Whether the mark is a visible part of a name. Names are ASCII, so "lö_schen" is none."""
     return bool(name := name_around(text, at, _LATIN)) and name.isascii()
 
 
 def marks_in(text: str) -> list[int]:
-    """Where the marks are that a reader does not see, in any text."""
+    """The positions of a text's accelerator marks, which its reader does not see."""
     if not may_have_mark(text):
         return []
     found = ((chunk.start(), mark_in(chunk[0])) for chunk in regex.finditer(r"\S+", text))
@@ -61,7 +61,7 @@ def marks_in(text: str) -> list[int]:
 
 
 def without_marks(text: str) -> str:
-    """As the user of the program reads it."""
+    """The text as the user of the program sees it."""
     if not may_have_mark(text):
         return text
     text = APPENDED.sub("", text)

@@ -32,7 +32,7 @@ def count_hashed(hashed: bytes) -> int:
 
 
 class Texts(NamedTuple):
-    """B texts end to end. Their T places are their words and their edges."""
+    """B texts end to end, in T places: one for each word, and an edge at both ends of a text."""
 
     hashes: NDArray  # [T, 3]
     text: NDArray  # [T], indices into B

@@ -1,6 +1,6 @@
 """Finding text that an encoder reads as [UNK], its piece for whatever it has no piece for.
 
-One [UNK] is easy to guess from the next, so such text would get the highest scores of all.
+A masked LM easily guesses one [UNK] from the next, so such text would get the highest scores.
 """
 
 from collections.abc import Sequence

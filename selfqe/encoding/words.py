@@ -44,7 +44,7 @@ def chunks(text: str, pretokenized: bool) -> list[str]:
 
 
 def _words(chunk: str, as_written: bool) -> tuple[str, ...]:
-    """An accelerator mark is no word and splits none. "Ö_ffnen" has it only as written."""
+    """An accelerator mark does not split its word: "Ö_ffnen" as written, and otherwise "Öffnen"."""
     mark = mark_in(chunk)
     if mark is None:
         return tuple(_WORD.findall(chunk))

@@ -11,10 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from selfqe.data.cache import made_once
-from selfqe.data.wmt import read_scores
+from selfqe.data.wmt_reading import read_scores
 from selfqe.data.wmt_tables import HALLUCINATION
 from selfqe.encoding.words import split_words
 from selfqe.errors import InputError
+from selfqe.evaluation.figures import gold_tags, outcome_of
 from selfqe.evaluation.measuring import tune_and_measure
 from selfqe.evaluation.splits import Split
 from selfqe.files import fingerprint, read_json, write_json
@@ -32,7 +33,6 @@ from selfqe.models.folders import weights_fingerprint
 from selfqe.models.pretrained import locate
 from selfqe.scales import SCALES
 from selfqe.scoring.assessing import assess
-from selfqe.scoring.judging import gold_tags, outcome_of
 from selfqe.scoring.loading import load
 from selfqe.scoring.scorer import Prediction
 from selfqe.scoring.thresholds import Scored, tuned_thresholds

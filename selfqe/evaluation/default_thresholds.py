@@ -1,4 +1,4 @@
-"""Thresholds without labels, from a trial of good pairs and generated slips."""
+"""Thresholds without labels, from good pairs and copies of them with small generated errors."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -19,8 +19,8 @@ Results = Sequence[tuple[Case, Prediction]]
 
 # A threshold catches this share of the generated slips, unless that raises too many false alarms.
 _CATCH = 0.85
-# The false alarms that a reviewer will bear. Most short texts are right, and one flag condemns
-# them. A long sentence is seldom right throughout, and the flags say where to look.
+# The share of good words that may be flagged. It is low for short texts, since most are right and
+# one flag condemns them. A long sentence is seldom right throughout, and flags say where to look.
 _LONG = 20  # words of a source
 _ALARMS, _ALARMS_IF_LONG, _ALARMS_IN_GAPS = 0.03, 0.25, 0.01
 _TRIED, _TRIED_OF_EACH = 400, 100  # good pairs for a threshold alone: in all, and for a language
@@ -29,10 +29,7 @@ _TRIED, _TRIED_OF_EACH = 400, 100  # good pairs for a threshold alone: in all, a
 def set_default_thresholds(
     model: Model, good: Sequence[Segment], predict: Callable[[list[Segment]], Scored]
 ) -> None:
-    """For any model that scores words, from good pairs that it was not trained on.
-
-    The thresholds that the model has already are kept.
-    """
+    """Add the thresholds that a model lacks, from good pairs that it was not trained on."""
     count = max(_TRIED, _TRIED_OF_EACH * len({each.language for each in good}))
     tried = Random(0).sample(good, min(len(good), count))
     # Glass-box features belong to the translation that they were computed for.
@@ -49,7 +46,7 @@ def set_default_thresholds(
 
 
 def set_thresholds_from(model: Model, results: Results) -> None:
-    """One for each head, and a word threshold for each language that has enough words."""
+    """Set a threshold for each head, and a word threshold for each language with enough words."""
     groups: dict[str, list[tuple[Case, Prediction]]] = defaultdict(list)
     for case, prediction in results:
         for head in prediction.tags:
@@ -65,11 +62,11 @@ def set_thresholds_from(model: Model, results: Results) -> None:
             thresholds[key] = _threshold(good, slips, lengths, head)
     model.thresholds = thresholds
     if "words" in thresholds:
-        model.manifest.origin["threshold"] = _meaning(groups["words"], thresholds)
+        model.manifest.origin["threshold"] = _describe_threshold(groups["words"], thresholds)
 
 
 def _scores(results: Results, head: str) -> tuple[NDArray, NDArray, NDArray]:
-    """The scores in good translations, those of slips, and the length of each good one's source."""
+    """The scores of good items and of spoilt ones, and the source's length for each good item."""
     good, slips, lengths = [np.empty(0)], [np.empty(0)], [np.empty(0)]
     for (segment, kind), prediction in results:
         scores = prediction.tags[head]
@@ -83,18 +80,18 @@ def _scores(results: Results, head: str) -> tuple[NDArray, NDArray, NDArray]:
 
 def _threshold(good: NDArray, slips: NDArray, lengths: NDArray, head: str) -> float:
     bearable = np.where(lengths > _LONG, _ALARMS_IF_LONG, _ALARMS).mean()
-    limits = [_flagging(good, _ALARMS_IN_GAPS if head == "gaps" else bearable)]
+    limits = [_threshold_for_share(good, _ALARMS_IN_GAPS if head == "gaps" else bearable)]
     if len(slips):
         limits.append(float(np.quantile(slips, _CATCH)))
     return min(limits)
 
 
-def _flagging(scores: NDArray, share: float) -> float:
+def _threshold_for_share(scores: NDArray, share: float) -> float:
     """The highest threshold that flags at most this share, however many scores are equal."""
     return float(np.quantile(scores, share, method="lower")) * (1 - 1e-6)
 
 
-def _meaning(results: Results, thresholds: dict[str, float]) -> str:
+def _describe_threshold(results: Results, thresholds: dict[str, float]) -> str:
     flagged: dict[str, list[bool]] = {"good": [], "slips": []}
     for (segment, kind), prediction in results:
         key = next((x for x in language_keys(segment.language) if x in thresholds), "words")

@@ -14,6 +14,7 @@ from torchmetrics.utilities import dim_zero_cat
 from selfqe.errors import ConfigError
 from selfqe.evaluation.measuring import Measurement, tune
 from selfqe.evaluation.training_set import TrainingSet
+from selfqe.metrics import LOWER_IS_BETTER
 from selfqe.metrics.outcome import Figures
 from selfqe.metrics.sentences import is_constant
 from selfqe.models.encoder import PackedModel
@@ -41,7 +42,7 @@ class Validation:
         return len(self.scored) > 1 and is_constant([each.score for _, each in self.scored])
 
     def terms(self, wanted: Sequence[str] | None, usual: Sequence[str]) -> list[float]:
-        """Those of the figures to select on that there are, turned so that higher is better."""
+        """The figures to select on, negated where lower is better. Undefined ones are left out."""
         figures = self.figures
         if unknown := [name for name in wanted or () if name not in figures]:
             raise ConfigError(
@@ -50,7 +51,7 @@ class Validation:
         if not wanted and all(figures.get(name) is None for name in usual):
             usual = ("loss", "gaps_mcc")
         return [
-            -value if name in ("loss", "mae", "rmse") else value
+            -value if name in LOWER_IS_BETTER else value
             for name in wanted or usual
             if (value := figures.get(name)) is not None
         ]
@@ -103,7 +104,7 @@ class DevFigures(Metric):
         return figures
 
 
-def _loss(scored: Scored, knows_bad: bool) -> float | None:
+def _loss(scored: Scored, is_estimator: bool) -> float | None:
     """The mean negative log-probability of a masked LM's good words, or an estimator's labels.
 
     An estimator without word tags has the squared error of its sentence values.
@@ -111,10 +112,10 @@ def _loss(scored: Scored, knows_bad: bool) -> float | None:
     losses = []
     for segment, prediction in scored:
         scores, bad = prediction.tags.get("words"), getattr(segment.labels, "words", None)
-        if scores is not None and knows_bad and bad is not None:
+        if scores is not None and is_estimator and bad is not None:
             likely = np.stack([1 - scores, scores]).clip(1e-30)  # [2, words]: BAD, OK
             losses.append(-(np.log(likely) * [bad, np.subtract(1, bad)]).sum(axis=0))
-        elif scores is not None and not knows_bad:
+        elif scores is not None and not is_estimator:
             losses.append(-np.log(scores.clip(1e-30))[np.equal(bad or [0] * len(scores), 0)])
         elif (gold := getattr(segment.labels, "sentence", None)) is not None:
             value = next(iter(prediction.values.values()), prediction.score)

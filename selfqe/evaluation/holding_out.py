@@ -8,7 +8,7 @@ from itertools import islice
 
 from more_itertools import unique_everseen
 
-from selfqe.data.corpus import Corpus, by_reason, place_of, source_hash
+from selfqe.data.corpus import Corpus, by_reason, shuffle_position, source_hash
 from selfqe.encoding.words import split_words
 from selfqe.errors import InputError
 from selfqe.progress import progress
@@ -24,7 +24,7 @@ _LONGEST_HELD_OUT = 120  # words of a side, so that paragraphs do not make a tri
 
 
 def read_good(corpus: Corpus, guarded: Sequence[Corpus]) -> list[Segment]:
-    """The pairs of a corpus of good translations, but for those whose source is guarded."""
+    """The pairs of a corpus, without those whose source is in a `guarded` dev or test set."""
     good, skipped = [], Counter[str]()
     for each in progress(corpus.without_sources_of(guarded).read(), "Reading"):
         if not (each.source.strip() and each.translation.strip()):
@@ -37,14 +37,14 @@ def read_good(corpus: Corpus, guarded: Sequence[Corpus]) -> list[Segment]:
 
 
 def hold_out(good: Sequence[Segment], count: int = HELD_OUT) -> tuple[list[Segment], list[Segment]]:
-    """Pairs of every language to try a model on, and all the pairs with other sources.
+    """Split the pairs in two: some of every language to try a model on, and the rest.
 
-    They are the last in the fixed shuffle that `data.share` slices, so that another model can be
-    trained without them.
+    Those held out come last in the fixed shuffle that `data.share` slices, so that another model
+    can be trained without them. The rest share no source with them.
     """
     names = table_names({each.language or UNNAMED for each in good})
     by_language = defaultdict(list)
-    for each in sorted(good, key=lambda each: place_of(each.source), reverse=True):
+    for each in sorted(good, key=lambda each: shuffle_position(each.source), reverse=True):
         by_language[names[each.language or UNNAMED]].append(each)
     # Several languages share up to three times the count, so that each gets a sound threshold.
     wanted = count if len(by_language) < 2 else min(count // 2, -(-3 * count // len(by_language)))
@@ -59,7 +59,7 @@ def hold_out(good: Sequence[Segment], count: int = HELD_OUT) -> tuple[list[Segme
             f"at least {FEWEST_PAIRS} pairs with different sources are needed, of up to "
             f"{_LONGEST_HELD_OUT} words each, so that some can be held out"
         )
-    first = min(place_of(each.source) for each in held_out)
+    first = min(shuffle_position(each.source) for each in held_out)
     log.info("Holding out %d pairs, none of which is in data.share=[0,%g].", len(held_out), first)
     return held_out, rest
 

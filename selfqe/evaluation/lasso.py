@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from selfqe.errors import ConfigError
-from selfqe.evaluation.measuring import predict_everywhere
+from selfqe.evaluation.measuring import predict_on_all_ranks
 from selfqe.evaluation.splits import Split
 from selfqe.scoring.assessing import settle_wordless
 from selfqe.scoring.blend import SENTENCE, Blend, BlendScorer, value_of
@@ -40,7 +40,7 @@ def blend_by_lasso(model: Model, dev: Split | None) -> Scored:
     by_member = [
         [
             each
-            for _, each in predict_everywhere(
+            for _, each in predict_on_all_ranks(
                 replace(model, scorer=member), dev.segments, "Scoring dev"
             )
         ]

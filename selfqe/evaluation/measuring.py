@@ -9,13 +9,13 @@ from torch import distributed
 
 from selfqe.data.corpus import good_pair
 from selfqe.evaluation.default_thresholds import set_default_thresholds
+from selfqe.evaluation.document_tuning import fit_document_score, tune_for_spans
+from selfqe.evaluation.figures import document_figures, outcome_of
 from selfqe.evaluation.splits import Split
 from selfqe.metrics.outcome import Figures, Outcome
 from selfqe.progress import progress
 from selfqe.scoring.assessing import assess
-from selfqe.scoring.document_tuning import fit_document_score, tune_for_spans
 from selfqe.scoring.estimator import EstimatorScorer
-from selfqe.scoring.judging import document_figures, outcome_of
 from selfqe.scoring.model import Model
 from selfqe.scoring.thresholds import Scored, flagging_thresholds, tuned_thresholds, word_scores
 from selfqe.segments import Assessment, Segment
@@ -23,7 +23,7 @@ from selfqe.segments import Assessment, Segment
 _HEADLINES = ("pearson", "f1_mult", "mcc", "loss", "annotation_f1", "mqm_linear_pearson")
 
 
-def predict_everywhere(model: Model, segments: Sequence[Segment], doing: str) -> Scored:
+def predict_on_all_ranks(model: Model, segments: Sequence[Segment], doing: str) -> Scored:
     """Each rank scores every nth segment, and all get all predictions back, in order."""
     shared = distributed.is_available() and distributed.is_initialized()
     rank, ranks = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
@@ -38,7 +38,8 @@ def predict_everywhere(model: Model, segments: Sequence[Segment], doing: str) ->
 def tune(model: Model, scored: Scored, dev: Split, flag_share: float | None) -> None:
     """Set thresholds from the dev labels or, if words have none, from good translations.
 
-    Of their words it flags `flag_share` or, without one, as many as generated faults call for.
+    In the second case, the threshold flags `flag_share` of the good words. If that is None, it is
+    set from generated errors.
     """
     heads, before = scored[0][1].tags, model.thresholds
     # An estimator's scores are trained probabilities, so without labels even odds will do.
@@ -59,8 +60,9 @@ def tune(model: Model, scored: Scored, dev: Split, flag_share: float | None) -> 
 
 
 def _good(dev: Split) -> list[Segment]:
+    """The translations of the dev set that are known to be good."""
     segments = dev.segments
-    if dev.corpus.scale == "score":  # a teacher's labels: the first of each source is no fault
+    if dev.corpus.scale == "score":  # a teacher's labels. Faulty copies come after the original.
         segments = list({x.source: replace(x, labels=None) for x in reversed(segments)}.values())
     return [pair for each in segments if (pair := good_pair(each))]
 
@@ -73,7 +75,7 @@ def _predicted_once(model: Model, scored: Scored, segments: Sequence[Segment]) -
 
     known = {key(segment): prediction for segment, prediction in scored}
     new = [each for each in segments if key(each) not in known]
-    for segment, prediction in predict_everywhere(model, new, "Choosing a threshold"):
+    for segment, prediction in predict_on_all_ranks(model, new, "Choosing a threshold"):
         known[key(segment)] = prediction
     return [(each, known[key(each)]) for each in segments]
 
@@ -119,18 +121,18 @@ def tune_and_measure(
     """
     measured = {}
     if dev := splits.get("dev"):
-        scored = dev_scored or predict_everywhere(model, dev.segments, "Scoring dev")
+        scored = dev_scored or predict_on_all_ranks(model, dev.segments, "Scoring dev")
         tune(model, scored, dev, flag_share)
         measured["dev"] = Measurement(model, scored, dev)
         if documents := dev.corpus.documents:
             fitted_on = None
             if train := splits.get("train"):
-                predicted = predict_everywhere(model, train.segments, "Scoring train")
+                predicted = predict_on_all_ranks(model, train.segments, "Scoring train")
                 fitted_on = predicted, train.corpus.documents
             out_of_fold = fit_document_score(model, (scored, documents), fitted_on)
             measured["dev"].figures["mqm_linear_pearson"] = out_of_fold
     if test := splits.get("test"):
         measured["test"] = Measurement(
-            model, predict_everywhere(model, test.segments, "Scoring test"), test
+            model, predict_on_all_ranks(model, test.segments, "Scoring test"), test
         )
     return measured

@@ -21,7 +21,7 @@ class Split:
         return list(progress(self.corpus.read(), f"Preparing {self.corpus.name}"))
 
     def first(self, count: int) -> "Split":
-        """Its first segments or, of documents, its first few, which stay whole."""
+        """Its first `count` segments or, if it has documents, its first `count` documents."""
         documents = self.corpus.documents[:count]
         count = sum(len(each.segments) for each in documents) or count
         segments = self.segments[:count]

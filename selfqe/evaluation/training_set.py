@@ -15,7 +15,7 @@ from selfqe.encoding.readable import refuse_unreadable
 from selfqe.encoding.running_pieces import RunningEncoder
 from selfqe.errors import ConfigError
 from selfqe.evaluation.splits import Split
-from selfqe.labelling.sources import good_pairs, with_human_labels
+from selfqe.labelling.human import good_pairs, with_human_labels
 from selfqe.models.encoder import load_pair_encoder
 
 log = logging.getLogger(__name__)

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class WholeCheckpointIO(TorchCheckpointIO):
-    """Lightning's own goes through the temporary folder, and can lose the old checkpoint."""
+    """Replaces a checkpoint atomically. Lightning's own writer can lose the old one."""
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
@@ -55,7 +55,7 @@ class Checkpoints(Callback):
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """Around `Trainer.fit`, which on its own answers SIGTERM with status 0, Ctrl-C with 1."""
+        """Wraps `Trainer.fit`, which would exit with status 0 on SIGTERM, and 1 on Ctrl-C."""
         self.signals.listen()
         try:
             yield

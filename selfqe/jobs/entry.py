@@ -1,4 +1,4 @@
-"""Where Hydra stops: from overrides to typed jobs."""
+"""Turning Hydra's overrides and configs into jobs with typed settings."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -59,7 +59,7 @@ class Hardware:
 
     @property
     def device(self) -> torch.device:
-        """This process's. Before its ranks have started, a job uses that of the first."""
+        """The device of this process. Before the ranks have started, it is the first rank's."""
         if self.kind != "cuda":
             return torch.device(self.kind)
         rank = _environment().local_rank()
@@ -105,7 +105,7 @@ class Hardware:
 
 
 def check_launch(trainer: dict[str, Any]) -> None:
-    """Otherwise ranks would wait for hours for others that never come."""
+    """Refuse a wrong number of processes, or they would wait for hours for the missing ones."""
     devices, nodes, launched = (
         trainer.get("devices", 1),
         trainer.get("num_nodes", 1),
@@ -136,7 +136,7 @@ def launched_ranks() -> int:
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """Its advice is about settings that a job has made on purpose. Callbacks may still speak."""
+    """Hide Lightning's advice on settings that a job makes on purpose. Callbacks still log."""
     names = ("pytorch_lightning", "lightning_fabric", "lightning")
     levels = {name: logging.getLogger(name).level for name in names}
     logging.getLogger("pytorch_lightning.callbacks").setLevel(logging.INFO)

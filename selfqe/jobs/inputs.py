@@ -17,8 +17,8 @@ from selfqe.evaluation.training_set import TrainingSet
 from selfqe.files import read_json, write_json
 from selfqe.jobs.settings import Benchmark, Data, TrainSettings
 from selfqe.labelling.features import TranslatorChoice, with_features
+from selfqe.labelling.human import good_pairs, is_labelled, with_human_labels
 from selfqe.labelling.mix import Mix
-from selfqe.labelling.sources import good_pairs, is_judged, with_human_labels
 from selfqe.models.pretrained import locate
 from selfqe.scoring.languages import summarise_languages, the_other_way
 from selfqe.scoring.manifest import Manifest, manifests_in
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 def load_benchmark(
     benchmark: Benchmark, features: Sequence[str], translator: TranslatorChoice
 ) -> dict[str, Split]:
-    """Those of `dev` and `test` that there are."""
+    """The `dev` and `test` sets, by name. Either may be missing."""
     splits = {}
     for split in ("dev", "test"):
         parts = [load_named(name, split) for name in benchmark.sets or ()]
@@ -61,9 +61,9 @@ def corpus_parts(data: Data) -> list[Corpus]:
     return [part.share(*data.share) for part in parts]
 
 
-def judged_parts(parts: list[Corpus]) -> list[Corpus]:
-    """Those that have human labels. If none has, all, so that each says what it lacks."""
-    judged = list(filter(is_judged, parts)) or parts
+def labelled_parts(parts: list[Corpus]) -> list[Corpus]:
+    """The parts with labels or post-edits. If there are none, all, so that the error names one."""
+    judged = list(filter(is_labelled, parts)) or parts
     for part in parts:
         if part not in judged:
             log.warning("%s has no labels or post-edits, and is left out.", part.name)
@@ -107,7 +107,7 @@ class Inputs:
 
     @cached_property
     def earlier(self) -> list[Manifest]:
-        """Of the models that this one starts from, or is taught by."""
+        """The manifests of the models that this one starts from, or is taught by."""
         teachers = [folder for each in self.settings.label_sources for folder in each.teachers]
         return manifests_in([locate(self.settings.encoder), *teachers])
 
@@ -142,7 +142,7 @@ class Inputs:
             return join([good_pairs(part) for part in parts])
         labels = settings.labels
         if labels.source == "human":
-            parts = judged_parts(parts)
+            parts = labelled_parts(parts)
         if labels.limit:
             labels = replace(labels, limit=-(-labels.limit // len(parts)))
         labelled = [labels.label(x, settings.translator, settings.encoder, guarded) for x in parts]

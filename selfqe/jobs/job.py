@@ -31,7 +31,7 @@ class Job(Generic[Settings]):
 
     @property
     def name(self) -> str:
-        """What tells it from the other jobs of its sweep or, outside one, from the defaults."""
+        """Its swept overrides or, outside a sweep, all those that affect its results."""
         values = {key_of(key): short_value(value) for key, value in self.overrides.items()}
         keys = [key for key in self.swept if key in values]
         keys = keys or [key for key in values if not is_incidental(key)]

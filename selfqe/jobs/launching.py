@@ -19,7 +19,7 @@ from selfqe.configs import FOLDER
 from selfqe.errors import SelfQEError, TrainingError, describe
 from selfqe.extras import naming_missing_extras
 from selfqe.jobs.overrides import one_line_errors
-from selfqe.jobs.sweep_folders import PastHydra, job_folder
+from selfqe.jobs.sweep_folders import ErrorCarrier, job_folder
 from selfqe.jobs.trained_sweeps import with_models_of_sweeps
 from selfqe.process import is_first_process, set_up_process
 
@@ -36,7 +36,7 @@ def run_hydra(kind: str, arguments: Sequence[str]) -> None:
     try:
         with one_line_errors():
             hydra.main(FOLDER, kind, version_base="1.3")(task)()
-    except PastHydra as carrier:
+    except ErrorCarrier as carrier:
         raise carrier.args[0] from carrier.args[0].__cause__
     except RuntimeError as error:
         if not _is_launchers(error):
@@ -47,7 +47,7 @@ def run_hydra(kind: str, arguments: Sequence[str]) -> None:
 
 
 def _is_launchers(error: RuntimeError) -> bool:
-    """A job's process died or, as submitit says with a plain error, there is no SLURM here."""
+    """Whether a launcher raised it: a job's process died, or submitit found no SLURM."""
     return type(error).__module__.startswith(("submitit", "joblib")) or '"srun"' in str(error)
 
 
@@ -77,7 +77,7 @@ def _run(kind: Any, config: DictConfig) -> None:
                 log.info("Job %s", folder.name)
             job = run_job(job)
     except Exception as error:
-        raise (_in_sweep(error, folder) if group else PastHydra(error)) from None
+        raise (_in_sweep(error, folder) if group else ErrorCarrier(error)) from None
     finally:
         _remove_if_unused(folder)
     if is_first_process() and not group:
@@ -92,7 +92,7 @@ def _remove_if_unused(folder: Path) -> None:
 
 
 def _in_sweep(error: Exception, folder: Path) -> Exception:
-    """Say it now: Hydra reports only a sweep's first failure, and only when the sweep is over."""
+    """Log a job's failure now. Hydra reports only the first, and only when the sweep is over."""
     expected = isinstance(error, SelfQEError | OSError)
     log.error("Job %s failed: %s", folder.name, describe(error), exc_info=not expected)
     return TrainingError(f"not every job finished. First to fail was {folder}: {describe(error)}")

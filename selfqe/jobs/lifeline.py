@@ -30,7 +30,7 @@ _TIME_TO_START = 1800
 
 @contextmanager
 def failing_together(nodes: int) -> Iterator[None]:
-    """Around one job, in each process."""
+    """Wraps one job in each of its processes, and ends this one if another fails."""
     if not (lifeline := _lifeline(nodes)):
         yield
         return

@@ -21,7 +21,8 @@ from selfqe.jobs.history import History
 from selfqe.jobs.inputs import Inputs
 from selfqe.jobs.job import Job
 from selfqe.jobs.origin import origin_of
-from selfqe.jobs.pacing import Pace, Progress
+from selfqe.jobs.pacing import Pace
+from selfqe.jobs.progress_report import ProgressReport
 from selfqe.jobs.settings import TrainSettings, instantiate
 from selfqe.jobs.signals import ignore_stop_signals
 from selfqe.models.attention import has_flash_attention
@@ -52,7 +53,10 @@ class Loop:
     started: float  # by the monotonic clock
 
     def fit(self, checkpoint: Path, trained: Path, dashboard: Logger | None) -> Scored | None:
-        """Leaves the best model. Returns its dev predictions, if they will do for the results."""
+        """Train, and save the best model.
+
+        Returns its dev predictions if the final results can reuse them, and otherwise None.
+        """
         settings, history = self.job.settings, History(self.job.folder)
         data, module = self._modules()
         selection = DevSelection(
@@ -67,7 +71,7 @@ class Loop:
         checkpoints = Checkpoints(checkpoint, settings.checkpoint_every, pace, history)
         users = [instantiate(each) for each in settings.callbacks.values() if each]
         loggers = [history, dashboard, settings.logger.own(self.job.folder)]
-        trainer = self._trainer([pace, Progress(), selection, checkpoints, *users], loggers)
+        trainer = self._trainer([pace, ProgressReport(), selection, checkpoints, *users], loggers)
         if resumed := checkpoint.exists():
             log.info("Going on from %s.", checkpoint)
         elif step := module.optimizer.first_step:
@@ -162,11 +166,11 @@ class Loop:
             self._cost([data.dev], module.scoring),
             self._cost(tested, settings.scoring.choice.resolve()),
         )
-        unsettled = 30 if module.compiled else 1
-        return Pace(settings.time_budget, self.started, settings.validate_every, costs, unsettled)
+        untimed = 30 if module.compiled else 1
+        return Pace(settings.time_budget, self.started, settings.validate_every, costs, untimed)
 
     def _cost(self, splits: Sequence[Split], scoring: Scoring) -> float:
-        """Of scoring, in training steps. A pass over a token costs a third of training on it."""
+        """The time to score the splits, in training steps. A pass costs a third of training."""
         data, passes = self.inputs.set, 1
         if not data.labelled:
             passes = len(scoring.plan(100, np.random.default_rng(0)))

@@ -46,7 +46,7 @@ def quoted(value: object) -> str:
 
 
 def short_value(value: str) -> str:
-    """A value as a part of a name. Of a path, its last part stays; a job stands for its model."""
+    """A value, shortened for use in a name. The path `a/b` becomes `b`, and so does `a/b/model`."""
     items = re.sub(r"[\[\]'\"]", "", value).split(",")
     names = (re.sub(r".*[/\\](?=.)", "", item.rstrip("/").removesuffix("/model")) for item in items)
     return re.sub(r"[^\w.+-]+", "_", "_".join(names))[:40]

@@ -11,8 +11,6 @@ import torch
 from pytorch_lightning import Callback, Trainer
 from tqdm import tqdm
 
-from selfqe.progress import progress
-
 log = logging.getLogger(__name__)
 
 _LONGEST_LAP = 50  # steps
@@ -31,15 +29,15 @@ class Pace(Callback):
         started: float,
         validate_every: int,
         scoring_steps: tuple[float, float],
-        unsettled: int,
+        untimed_steps: int,
     ) -> None:
-        """`scoring_steps` is what one validation, and the final test, cost in training steps.
+        """`scoring_steps` gives the time of a validation and of the final test, in training steps.
 
-        The first `unsettled` steps are no guide to the rest.
+        The first `untimed_steps` are slower than the rest, and are not timed.
         """
         self.budget, self.started, self.validate_every = budget, started, validate_every
         self.validation_steps, self.test_steps = scoring_steps
-        self.unsettled = unsettled
+        self.untimed_steps = untimed_steps
         self.durations: deque[float] = deque(maxlen=20)  # of a step, in each lap
         self.announced = False
 
@@ -53,10 +51,13 @@ class Pace(Callback):
     def on_train_start(self, trainer: Trainer, module: Any) -> None:
         self.first_step = trainer.global_step
         self.lap_end = self.first_step + 1
-        self.on_validation_end(trainer, module)
+        self._start_lap(trainer)
         trainer.should_stop = self.first_step >= self.schedule.steps  # resumed at its end
 
     def on_validation_end(self, trainer: Trainer, module: Any) -> None:
+        self._start_lap(trainer)
+
+    def _start_lap(self, trainer: Trainer) -> None:
         self.lap_start, self.lap_ended = (trainer.global_step, time.monotonic()), True
 
     def on_train_batch_end(self, trainer: Trainer, module: Any, *_: Any) -> None:
@@ -66,7 +67,7 @@ class Pace(Callback):
             return
         torch.get_device_module(module.device).synchronize()
         (first, began), self.lap_start = self.lap_start, (step, time.monotonic())
-        if step - self.first_step > self.unsettled:
+        if step - self.first_step > self.untimed_steps:
             # A step in which only the heads learn takes about half of those to come.
             factor = 2 if self.schedule.is_frozen(module.model, first) else 1
             self.durations.append(factor * (self.lap_start[1] - began) / (step - first))
@@ -110,39 +111,3 @@ class Pace(Callback):
         if self.budget:
             self.schedule.steps = int(state["steps"])
         self.started -= state["elapsed"]
-
-
-class Progress(Callback):
-    """The progress bar, and `train/tokens_per_second`."""
-
-    bar: tqdm | None = None
-
-    def on_train_start(self, trainer: Trainer, module: Any) -> None:
-        steps = {"total": module.optimizer.steps, "initial": trainer.global_step}
-        self.bar = progress(None, "Training", unit="step", **steps)
-        self.on_validation_end(trainer, module)
-
-    def on_validation_end(self, *_: Any) -> None:
-        self.tokens, self.since = 0, time.monotonic()
-
-    def on_train_batch_end(
-        self, trainer: Trainer, module: Any, _: Any, batch: Any, __: int
-    ) -> None:
-        assert self.bar is not None
-        self.tokens += batch.tokens
-        self.bar.total = module.optimizer.steps
-        if module.is_logged:
-            self.bar.set_postfix(
-                loss=f"{trainer.callback_metrics['train/loss']:.3f}", refresh=False
-            )
-            seconds = max(time.monotonic() - self.since, 1e-6)
-            module.log("train/tokens_per_second", self.tokens / seconds)
-            self.on_validation_end()
-        self.bar.update()
-
-    def on_train_end(self, *_: Any) -> None:
-        if self.bar is not None:
-            self.bar.close()
-
-    def on_exception(self, *_: Any) -> None:
-        self.on_train_end()

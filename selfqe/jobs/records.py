@@ -1,4 +1,8 @@
-"""`job.json`, which says whose work a folder holds: to start, resume, extend, skip or refuse."""
+"""`job.json` records which job a folder belongs to.
+
+Comparing it with a new job decides whether that starts, resumes, extends the old one, is skipped
+as finished, or is refused.
+"""
 
 import json
 import secrets
@@ -17,7 +21,7 @@ from selfqe.jobs.overrides import is_incidental
 
 Contents = Mapping[str, Corpus | str]  # a job's inputs, or their fingerprints
 
-# These are told apart by their contents, so that files may move.
+# Settings that name files. Their contents are compared instead, so that the files may move.
 _PATHS = (
     "data.files",
     "benchmark.dev",
@@ -31,7 +35,7 @@ _PATHS = (
     "selection.stop",  # a search's pruner, which names the search's folder
 )
 _LENGTHS = ("trainer.max_steps", "trainer.max_epochs", "method.epochs")
-# What format version 1 did, where it had no setting. Any other setting that it lacks is null.
+# Settings that selfqe 0.1 did not record, with the values that it used. Any others count as null.
 _TRAINING_1 = {
     "optimizer._target_": "torch.optim.AdamW",
     "scheduler._target_": "selfqe.training.optimizing.linear",
@@ -44,7 +48,7 @@ _VERSION_1: dict[str, dict[str, Any]] = {
 
 
 def is_finished(job: Job, contents: Contents) -> bool:
-    """Raises if the folder holds other work than this job's, or than a shorter run of it."""
+    """Raises if the folder holds another job's work. A shorter run of this job is allowed."""
     finished = job.results.exists()
     work = [job.model, *job.folder.glob("checkpoints/[!.]*")]
     if not finished and not any(path.exists() for path in work):
@@ -61,7 +65,7 @@ def is_finished(job: Job, contents: Contents) -> bool:
 
 
 def where_it_was_run(job: Job, contents: Contents) -> Job:
-    """A widened sweep may spell a job's settings otherwise, and must not train it again."""
+    """The job in the folder where its sweep ran it before, perhaps under other overrides."""
     if not job.group or (job.folder / RECORD).exists():
         return job
     now = dict(_flat(job.config))
@@ -77,7 +81,7 @@ def where_it_was_run(job: Job, contents: Contents) -> Job:
 
 
 def write_record(job: Job, contents: Contents, finished: bool) -> None:
-    """Of a finished job, only the spelling of its overrides may change."""
+    """Write `job.json`. For a finished job, only the spelling of its overrides is updated."""
     before = job.record if (job.folder / RECORD).exists() else {}
     names = {
         "overrides": dict(job.overrides),
@@ -140,17 +144,18 @@ def _changed(record: Mapping[str, Any], job: Job, contents: Contents) -> dict[st
 
 
 def _fingerprints(contents: Contents, version_1: bool = False) -> dict[str, str]:
-    kind = "earlier_fingerprint" if version_1 else "fingerprint"
+    kind = "version_1_fingerprint" if version_1 else "fingerprint"
     return {name: x if isinstance(x, str) else getattr(x, kind) for name, x in contents.items()}
 
 
 def _is_longer(key: str, job: Job) -> bool:
+    """Whether the change of this setting only makes the recorded run longer."""
     if key not in _LENGTHS:
         return False
     before, now = _settings_in(job.record), dict(_flat(job.config))
     if before.get(key) and now.get(key) and now[key] > before[key]:
         return True
-    # A count of steps may follow epochs, or correct an extension, if it is beyond those taken.
+    # `max_steps` may replace a length in epochs, or an earlier extension, if it is still ahead.
     may_be_set = not before.get("trainer.max_steps") or job.record.get("extended")
     steps = 0 if now.get("trainer.max_epochs") else now.get("trainer.max_steps") or 0
     return bool(may_be_set) and steps > last_step(job.folder)

@@ -11,6 +11,7 @@ from selfqe import __version__
 from selfqe.data import wmt
 from selfqe.data.documents import write_annotations, write_document_scores
 from selfqe.data.jsonl_output import json_line
+from selfqe.evaluation.figures import feature_correlations
 from selfqe.evaluation.measuring import Measurement, headline
 from selfqe.files import write_json, write_lines
 from selfqe.jobs.history import write_table
@@ -20,7 +21,6 @@ from selfqe.metrics.significance import interval
 from selfqe.models.folders import weights_fingerprint
 from selfqe.scoring.card import write_description
 from selfqe.scoring.documents import DocumentTally, annotations_of
-from selfqe.scoring.judging import feature_correlations
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.thresholds import tag_curve
@@ -37,7 +37,7 @@ def record_new_model(
     loader: Loader,
     **more: Any,
 ) -> None:
-    """For a job that made its model: that gets its thresholds and dev figures first."""
+    """Store the thresholds and dev figures with a job's new model, and then record the results."""
     manifest = measured["dev"].model.manifest
     origin = manifest.origin
     origin["dev"] = measured["dev"].figures

@@ -15,7 +15,7 @@ from selfqe.jobs.hardware import Hardware, check_launch, launched_ranks, quiet_l
 from selfqe.jobs.job import Job
 from selfqe.jobs.lifeline import failing_together
 from selfqe.jobs.records import is_finished, where_it_was_run, write_record
-from selfqe.jobs.signals import hand_over
+from selfqe.jobs.signals import requeue_if_out_of_time
 from selfqe.jobs.tasks import task_for
 from selfqe.jobs.tracking import check_login
 from selfqe.jobs.workers import run_in_workers
@@ -37,7 +37,7 @@ def run_job(job: Job) -> Job:
     except Interrupted as stop:
         key, folder = ("sweep", job.folder.parent) if job.group else ("run", job.folder)
         log.warning("To go on, run the same command in the same hydra.%s.dir: %s", key, folder)
-        hand_over(stop)
+        requeue_if_out_of_time(stop)
         raise
 
 

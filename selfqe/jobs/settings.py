@@ -115,7 +115,7 @@ class OptimizerSection(TargetSection):
         return own | {"make": self.partial("optimizer")}
 
 
-class Logger(TargetSection):
+class LoggerSection(TargetSection):
     wandb: Literal["online", "offline", "disabled"]
     project: str
     entity: str | None
@@ -145,7 +145,7 @@ class Adapter(Section):
     first_layer: NonNegativeInt
 
 
-class Loading(Section):
+class LoaderSection(Section):
     workers: NonNegativeInt | None
 
 
@@ -163,7 +163,7 @@ class JobSettings(Section):
     scoring: ScoringSection
     translator: TranslatorChoice
     flag_share: Share | None
-    logger: Logger
+    logger: LoggerSection
     sentence_head: Target | None
     trainer: dict[str, Any]
 
@@ -216,7 +216,7 @@ class TrainSettings(JobSettings):
     dropout: Dropout | None
     batch_size: PositiveInt
     micro_batch_size: PositiveInt | None
-    loader: Loading
+    loader: LoaderSection
     optimizer: OptimizerSection
     scheduler: Target
     callbacks: dict[str, Target | None]

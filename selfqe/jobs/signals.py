@@ -44,7 +44,7 @@ class StopSignals:
 
 
 def stop_at_once() -> None:
-    """For a worker process, whenever it has no place to save."""
+    """Make stop signals end a worker at once, for when it has no checkpoint to save."""
 
     def stop(number: int, frame: Any) -> None:
         raise Interrupted(number)
@@ -63,7 +63,7 @@ def ignore_stop_signals(worker_id: int) -> None:
     _handle(dict.fromkeys(STOPS, leave_later))
 
 
-def hand_over(stop: Interrupted) -> None:
+def requeue_if_out_of_time(stop: Interrupted) -> None:
     """Now that the job is saved, let submitit's handler put it back in the queue."""
     if stop.signal == TIME_LIMIT and callable(handler := signal.getsignal(stop.signal)):
         if not is_first_process():

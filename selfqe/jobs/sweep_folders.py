@@ -19,7 +19,7 @@ _PLAIN = r"[\w.-]{1,40}"  # what needs no quotes, in a shell or as the value of 
 _ALWAYS_SHOWN = ("seed", "mask_ratio", "scoring", "benchmark")
 
 
-class PastHydra(BaseException):
+class ErrorCarrier(BaseException):
     """Carries an error past Hydra, which would add a line of its own to it, or only warn."""
 
 
@@ -51,7 +51,7 @@ class SweepStart(Callback):
             overrides = [*swept_in(config), *hydra.overrides.task]
             swept = [key_of(each) for each in overrides if choices(each) != [each]]
         except ConfigError as error:
-            raise PastHydra(error) from None
+            raise ErrorCarrier(error) from None
         with read_write(hydra):
             hydra.overrides.hydra.append(f"hydra.callbacks.sweep.swept=[{','.join(swept)}]")
         log.info("The sweep is in %s", hydra.sweep.dir)

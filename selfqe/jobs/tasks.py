@@ -2,13 +2,13 @@
 
 from typing import Protocol
 
-from selfqe.jobs.evaluation import Evaluation
-from selfqe.jobs.fitting import Fitting
+from selfqe.jobs.evaluation_task import EvaluationTask
 from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.job import Job
 from selfqe.jobs.records import Contents
 from selfqe.jobs.settings import UntrainedMethod
-from selfqe.jobs.untrained import Untrained
+from selfqe.jobs.training_task import TrainingTask
+from selfqe.jobs.untrained_task import UntrainedTask
 
 
 class Task(Protocol):
@@ -24,5 +24,9 @@ class Task(Protocol):
 
 def task_for(job: Job) -> Task:
     if job.kind != "train":
-        return Evaluation(job)
-    return Untrained(job) if isinstance(job.settings.method, UntrainedMethod) else Fitting(job)
+        return EvaluationTask(job)
+    return (
+        UntrainedTask(job)
+        if isinstance(job.settings.method, UntrainedMethod)
+        else TrainingTask(job)
+    )

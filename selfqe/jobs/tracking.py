@@ -12,7 +12,7 @@ from pytorch_lightning.loggers import WandbLogger
 
 from selfqe.errors import ConfigError
 from selfqe.jobs.job import Job
-from selfqe.jobs.settings import Logger
+from selfqe.jobs.settings import LoggerSection
 from selfqe.process import is_first_process
 from selfqe.segments import Assessment
 
@@ -82,8 +82,8 @@ def tracking(job: Job) -> Iterator[Dashboard | None]:
                 wandb.teardown()  # its helper process would keep this job's folders for the next
 
 
-def check_login(logger: Logger) -> None:
-    """Without one, W&B would prompt for ever, and only after the corpus had been tokenised."""
+def check_login(logger: LoggerSection) -> None:
+    """Fail early without a login. W&B would wait at a prompt, after the corpus was tokenised."""
     if _mode(logger) == "online":
         with _wandb() as wandb:
             logged_in = wandb.login(prompt=False)
@@ -91,8 +91,8 @@ def check_login(logger: Logger) -> None:
             raise ConfigError("logger=wandb needs a login: run `wandb login`, or set WANDB_API_KEY")
 
 
-def _mode(logger: Logger) -> str:
-    """Of the job's setting and W&B's own variable, the one that sends less."""
+def _mode(logger: LoggerSection) -> str:
+    """The job's mode or that of `WANDB_MODE`, whichever sends less."""
     wanted = (logger.wandb, os.environ.get("WANDB_MODE", "").replace("dryrun", "offline"))
     return next(mode for mode in ("disabled", "offline", "online") if mode in wanted)
 

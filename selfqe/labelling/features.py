@@ -10,7 +10,7 @@ from selfqe.errors import ConfigError
 from selfqe.files import fingerprint
 from selfqe.labelling.glass_box import FEATURES, compute_features
 from selfqe.labelling.helpers import helper
-from selfqe.labelling.shards import worked_on
+from selfqe.labelling.shards import cached_step
 from selfqe.models.folders import weights_fingerprint
 from selfqe.models.pretrained import locate
 from selfqe.segments import Segment
@@ -65,7 +65,7 @@ class TranslatorChoice:
 
 @dataclass(frozen=True)
 class TranslatorOnDevice(TranslatorChoice):
-    """For a command, which keeps it to the end. A job's settings name their device elsewhere."""
+    """A translator for `selfqe score`, which names its own device and stays loaded."""
 
     device: str | None = None
 
@@ -78,6 +78,6 @@ def with_features(corpus: Corpus, names: Sequence[str], translator: TranslatorCh
     if not names or translator.name is None:
         return corpus
     recipe = [list(names), translator.recipe]
-    return worked_on(
+    return cached_step(
         corpus, "Features", recipe, lambda shard: translator.add_features(shard, names)
     )

@@ -32,7 +32,7 @@ def helpers_on(device: torch.device) -> Iterator[None]:
 
 
 def helper(key: Hashable, load: Callable[[torch.device | None], Helper]) -> Helper:
-    """Within `helpers_on`, each is loaded once. Outside it, each call loads one."""
+    """The model with this key. Inside `helpers_on` it is loaded once, and otherwise every time."""
     device, loaded = _current.get((None, {}))
     if key not in loaded:
         loaded[key] = load(device)

@@ -21,8 +21,8 @@ WORDS_VERSION = 2
 Work = Callable[[list[Segment]], Iterable[Segment]]
 
 
-def worked_on(corpus: Corpus, step: str, recipe: Any, work: Work, **changes: Any) -> Corpus:
-    """The corpus after `work`, which `recipe` must describe fully."""
+def cached_step(corpus: Corpus, step: str, recipe: Any, work: Work, **changes: Any) -> Corpus:
+    """The corpus after `work` on each shard. `recipe` is the cache key's account of that work."""
 
     def store(shard: list[Segment], folder: Path) -> None:
         store_segments(folder / "segments.jsonl", work(shard))

@@ -10,16 +10,23 @@ from pathlib import Path
 from typing import Any, Literal
 
 from selfqe.data.corpus import Corpus, good_pair, hash_bytes
-from selfqe.errors import ConfigError, InputError, ModelError
+from selfqe.errors import ConfigError, ModelError
 from selfqe.labelling.distilling import teacher_labels, with_faults
 from selfqe.labelling.faults.lexicon import MAX_PAIRS
 from selfqe.labelling.faults.maker import FaultMaker
 from selfqe.labelling.features import TranslatorChoice
 from selfqe.labelling.generated import with_generated_faults
 from selfqe.labelling.helpers import helper
-from selfqe.labelling.post_edits import check_post_edit, label_from_post_edit
+from selfqe.labelling.human import (
+    check_post_edits,
+    good_pairs,
+    has_post_edits,
+    is_labelled,
+    with_human_labels,
+    with_post_edit_labels,
+)
 from selfqe.labelling.rewriting import Rates, Rewriter
-from selfqe.labelling.shards import VERSION, WORDS_VERSION, worked_on
+from selfqe.labelling.shards import WORDS_VERSION, cached_step
 from selfqe.models.folders import weights_fingerprint
 from selfqe.models.pretrained import locate
 from selfqe.scoring.loading import load
@@ -69,13 +76,16 @@ class LabelSource:
         elif translator.name is None:
             if not has_post_edits(corpus):
                 raise ConfigError("labels.source=mt needs translator.name, or data with post-edits")
-            _check_post_edits(corpus)
-        return _aligned(corpus)
+            check_post_edits(corpus)
+        return with_post_edit_labels(corpus)
 
     def generated(
         self, corpus: Corpus, encoder: str, weight: float = 1, guarded: Sequence[Corpus] = ()
     ) -> Corpus:
-        """The sources of `guarded` go first: once spoilt or turned round, they look like others."""
+        """Generate faults from all pairs except those whose source is in a `guarded` set.
+
+        Those must be dropped first: once spoilt or turned round, they cannot be recognised.
+        """
         backward = 0.5 if self.backward is None else self.backward
         good = good_pairs(_sampled(corpus.without_sources_of(guarded), self.limit))
         return with_generated_faults(good, encoder, weight, backward)
@@ -83,7 +93,7 @@ class LabelSource:
     def _distilled(self, corpus: Corpus) -> Corpus:
         if not (folders := self.teachers):
             raise ConfigError("labels.source=teacher needs labels.teacher, a model folder")
-        # Not its thresholds, which calibration changes, and which labels do not depend on.
+        # Thresholds are left out of the key: calibration changes them, and the labels stay.
         saved = [(asdict(x.scoring), x.blend and x.blend.recipe) for x in manifests_in(folders)]
         recipe = [weights_fingerprint(folders), saved, self.teacher_scoring]
         teacher = partial(
@@ -92,8 +102,8 @@ class LabelSource:
             lambda device: load(folders, scoring=self.teacher_scoring, device=device),
         )
         # Good translations alone would teach the student nothing about bad ones.
-        inputs = self._rewritten(corpus, 2) if self.rewriter and not is_judged(corpus) else corpus
-        labelled = worked_on(
+        inputs = self._rewritten(corpus, 2) if self.rewriter and not is_labelled(corpus) else corpus
+        labelled = cached_step(
             inputs,
             "Teaching",
             recipe,
@@ -120,79 +130,7 @@ class LabelSource:
             return shard
 
         recipe = [weights_fingerprint([locate(name)]), asdict(self.rates), every]
-        return worked_on(corpus, "Rewriting", recipe, work)
-
-
-def first_segment(corpus: Corpus) -> Segment:
-    for segment in corpus.read():
-        return segment
-    raise InputError(f"{corpus.name} has no segments; skipped: {dict(corpus.skipped)}")
-
-
-def has_post_edits(corpus: Corpus) -> bool:
-    """Any at all: a table's first rows may have none."""
-    return any(segment.post_edit for segment in corpus.read())
-
-
-def is_judged(corpus: Corpus) -> bool:
-    """Whether it holds machine translations with labels or post-edits."""
-    return first_segment(corpus).labels is not None or has_post_edits(corpus)
-
-
-def good_pairs(corpus: Corpus) -> Corpus:
-    if first_segment(corpus).labels and not has_post_edits(corpus):
-        raise ConfigError(
-            f"{corpus.name} has labelled machine translations, and no good ones to learn from; "
-            "method=estimator learns from labels"
-        )
-
-    def read() -> Iterator[Segment]:
-        edited = has_post_edits(corpus)
-        for segment in corpus.read():
-            if edited and not segment.post_edit:  # nobody has vouched for this translation
-                corpus.skipped["without a post-edit"] += 1
-            elif pair := good_pair(segment):
-                yield pair
-
-    return corpus.derive("good", read, scale=None)
-
-
-def with_human_labels(corpus: Corpus) -> Corpus:
-    """The corpus's own labels and, for what they leave open, those that follow from post-edits."""
-    if labels := first_segment(corpus).labels:
-        untagged = labels.words is None and labels.iob is None
-        return _with_tags(corpus) if untagged and has_post_edits(corpus) else corpus
-    if not has_post_edits(corpus):
-        raise ConfigError(f"{corpus.name} has no labels: name its scores, tags or post-edits")
-    _check_post_edits(corpus)
-    return _aligned(corpus)
-
-
-def _check_post_edits(corpus: Corpus) -> None:
-    for segment in corpus.read():
-        check_post_edit(segment, corpus.name)
-
-
-def _aligned(corpus: Corpus) -> Corpus:
-    def read() -> Iterator[Segment]:
-        for each in corpus.read():
-            edited = replace(each, post_edit=each.post_edit or "")  # if both are blank
-            yield replace(each, labels=label_from_post_edit(edited))
-
-    return corpus.derive([VERSION, "aligned"], read, scale="hter")
-
-
-def _with_tags(corpus: Corpus) -> Corpus:
-    """Sentence scores stay. A row with a score and no post-edit gets no word tags."""
-
-    def read() -> Iterator[Segment]:
-        for each in corpus.read():
-            if each.labels and (each.post_edit or "").strip():
-                tags = label_from_post_edit(each)
-                each = replace(each, labels=replace(each.labels, words=tags.words, gaps=tags.gaps))
-            yield each
-
-    return corpus.derive([VERSION, "tagged"], read)
+        return cached_step(corpus, "Rewriting", recipe, work)
 
 
 def _translated(corpus: Corpus, translator: TranslatorChoice) -> Corpus:
@@ -213,7 +151,7 @@ def _translated(corpus: Corpus, translator: TranslatorChoice) -> Corpus:
             for segment, output in zip(shard, outputs, strict=True)
         )
 
-    return worked_on(good_pairs(corpus), "Translating", translator.recipe, work)
+    return cached_step(good_pairs(corpus), "Translating", translator.recipe, work)
 
 
 def _sampled(corpus: Corpus, limit: int | None) -> Corpus:
@@ -238,4 +176,4 @@ def _with_faults(labelled: Corpus, original: Corpus, share: float) -> Corpus:
         for language, segments in by_language.items():
             yield from with_faults(segments, maker(language), share)
 
-    return worked_on(labelled, "Adding faults", share, work)
+    return cached_step(labelled, "Adding faults", share, work)

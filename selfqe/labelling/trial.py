@@ -1,4 +1,4 @@
-"""A trial for a model, made without people: good pairs, and copies with known faults."""
+"""A trial is a labelled set made without people: good pairs, and copies with known faults."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -58,7 +58,7 @@ def _with_makers(
 
 
 def _next_fault(maker: FaultMaker, good: Segment, kinds: list[str], rng: Random) -> Segment | None:
-    """Of the kind that has waited longest among those that apply."""
+    """A fault of the least recently used kind that applies. That kind moves to the list's end."""
     for kind in kinds:
         if faulty := maker.make(kind, good, rng):
             kinds.remove(kind)

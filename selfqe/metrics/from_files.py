@@ -11,7 +11,7 @@ from typing import TypeVar
 from selfqe.data.documents import Document, read_annotations
 from selfqe.data.labels import parse_score, parse_tags
 from selfqe.data.lines import read_lines
-from selfqe.data.wmt import TagRows, read_scores, read_tags
+from selfqe.data.wmt_reading import TagRows, read_scores, read_tags
 from selfqe.data.wmt_tables import (
     HALLUCINATION,
     is_gold_table,
@@ -29,7 +29,7 @@ from selfqe.scales import SCALES
 
 log = logging.getLogger(__name__)
 
-Both = tuple[Path, Path]  # the system's file, and the gold
+FilePair = tuple[Path, Path]  # the system's file, and the gold
 Item = TypeVar("Item")
 
 _HALLUCINATIONS = "hallucinations_idx.tsv"  # published beside WMT23's gold tables
@@ -43,7 +43,7 @@ class FileMatcher:
     left_out: frozenset[int] = frozenset()  # the gold rows marked as hallucinations, from 0
 
     def outcome(
-        self, scores: Both | None, tags: Both | None = None, spans: Both | None = None
+        self, scores: FilePair | None, tags: FilePair | None = None, spans: FilePair | None = None
     ) -> Outcome:
         outcome = Outcome()
         if scores:
@@ -100,7 +100,7 @@ class FileMatcher:
         return [each for each in labels if each[1] != HALLUCINATION]
 
     def counted(self, rows: list[Item], wanted: int) -> list[Item]:
-        """A submission has rows for the hallucinations too, and a job's predictions have none."""
+        """Drop the rows of hallucinations, which a submission has and a job's predictions lack."""
         if len(rows) != wanted + len(self.left_out):
             return rows
         return [row for place, row in enumerate(rows) if place not in self.left_out]
@@ -125,7 +125,7 @@ def runs_against(outcome: Outcome, path: Path, gold_scale: str | None) -> bool:
 
 
 def turn_like_labels(outcome: Outcome, path: Path, gold_scale: str | None) -> None:
-    """So that the better of two systems has the higher correlation."""
+    """Negate scores that run against the labels, so that a higher correlation is always better."""
     if runs_against(outcome, path, gold_scale):
         log.info("%s runs the other way from the labels, so its scores are turned round.", path)
         outcome.scores, outcome.same_scale = [-score for score in outcome.scores], False
@@ -175,7 +175,7 @@ def matched_tags(
 
 
 def tag_readings(path: Path, pair: str | None = None) -> list[TagRows]:
-    """What a file may be tagging, the likeliest first. Plain lines do not say."""
+    """The possible readings of a file, likeliest first. Plain lines do not say what they tag."""
     rows = read_tags(path, pair)
     lines = rows.pop("line", [])
     if rows and any(lines):

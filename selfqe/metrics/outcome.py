@@ -36,7 +36,7 @@ class Outcome:
         return len(self.gold_scores or self.span_counts or next(iter(self.gold_tags.values()), []))
 
     def rank_by(self, scale: Scale) -> None:
-        """For scores that run the same way as gold scores on this scale."""
+        """Fill in `quality` and `has_error`. The scores must rise and fall as the scale does."""
         self.quality = [score if scale.higher_is_better else -score for score in self.scores]
         self.has_error = scale.errors_in(self.gold_scores)
 
@@ -59,7 +59,7 @@ class Outcome:
         return figures
 
     def figures(self) -> Figures:
-        """Flat: `f1_mult` is the words', and `gaps_f1_mult` the gaps'."""
+        """All figures in one dict. Tag figures have their head as a prefix, except the words'."""
         figures = self.sentence_figures() | self.span_figures()
         for head, own in self.tag_figures().items():
             prefix = "" if head == "words" else f"{head}_"

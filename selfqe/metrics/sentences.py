@@ -12,7 +12,7 @@ Numbers = Sequence[float] | NDArray
 
 
 def is_constant(values: Numbers) -> bool:
-    """Constant but for rounding."""
+    """Whether the values differ by no more than rounding."""
     return len(values) < 2 or bool(np.ptp(values) <= 1e-5 * np.abs(values).max())
 
 
@@ -20,7 +20,7 @@ def pearson(predicted: Numbers, gold: Numbers) -> float | None:
     """None where either side is constant, and so has no correlation."""
     if is_constant(predicted) or is_constant(gold):
         return None
-    return float(functional.pearson_corrcoef(_standard(predicted), _standard(gold)))
+    return float(np.corrcoef(predicted, gold)[0, 1])
 
 
 def correlations(predicted: Numbers, gold: Numbers) -> dict[str, float | None]:
@@ -60,9 +60,3 @@ def errors(predicted: Numbers, gold: Numbers) -> dict[str, float | None]:
         "mae": float(functional.mean_absolute_error(ours, theirs)),
         "rmse": float(functional.mean_squared_error(ours, theirs, squared=False)),
     }
-
-
-def _standard(values: Numbers) -> torch.Tensor:
-    """torchmetrics takes a small variance for none, and a raw masked LM's scores are tiny."""
-    array = np.asarray(values, np.float64)
-    return torch.from_numpy((array - array.mean()) / array.std())

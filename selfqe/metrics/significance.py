@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from selfqe.metrics.sentences import Numbers, is_constant, ranks
+from selfqe.metrics.sentences import Numbers, pearson, ranks
 from selfqe.metrics.tags import Tags, count_by_segment, scores_of_counts
 
 RESAMPLES = 1000
 
-Statistic = Callable[[NDArray], float | None]  # of the segments with these indices
+Statistic = Callable[[NDArray], float | None]  # a figure, from the indices of the segments to use
 
 
 class Comparison(NamedTuple):
@@ -25,12 +25,12 @@ class Comparison(NamedTuple):
 
 def pearson_statistic(predicted: Numbers, gold: Numbers) -> Statistic:
     ours, theirs = np.asarray(predicted), np.asarray(gold)
-    return lambda rows: _correlation(ours[rows], theirs[rows])
+    return lambda rows: pearson(ours[rows], theirs[rows])
 
 
 def spearman_statistic(predicted: Numbers, gold: Numbers) -> Statistic:
     ours, theirs = np.asarray(predicted), np.asarray(gold)
-    return lambda rows: _correlation(ranks(ours[rows]), ranks(theirs[rows]))
+    return lambda rows: pearson(ranks(ours[rows]), ranks(theirs[rows]))
 
 
 def tag_statistic(predicted: Tags, gold: Tags, name: str) -> Statistic:
@@ -83,13 +83,6 @@ def compare_over_seeds(
     chance = t(variance**2 / sum(part**2 / freedom for part, freedom in parts), scale=variance**0.5)
     low, high = (difference + float(end) for end in chance.interval(0.95))
     return Comparison(one, other, difference, low, high, float(2 * chance.sf(abs(difference))))
-
-
-def _correlation(ours: NDArray, theirs: NDArray) -> float | None:
-    """Pearson's, without the cost of tensors, since a bootstrap asks for it a thousand times."""
-    if is_constant(ours) or is_constant(theirs):
-        return None
-    return float(np.corrcoef(ours, theirs)[0, 1])
 
 
 def _resampled(statistic: Statistic, segments: int) -> NDArray:

@@ -17,7 +17,7 @@ from selfqe.jobs.entry import compose_job
 from selfqe.jobs.job import Job
 from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import only_process_in, run_job
-from selfqe.labelling.sources import good_pairs
+from selfqe.labelling.human import good_pairs
 from selfqe.labelling.trial import make_trial
 from selfqe.models.folders import weights_fingerprint
 from selfqe.models.pretrained import Base, Name, locate, ready_made_folder, with_bases

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from selfqe.errors import ConfigError
 from selfqe.jobs.entry import compose_job
-from selfqe.jobs.inputs import corpus_parts, judged_parts
+from selfqe.jobs.inputs import corpus_parts, labelled_parts
 from selfqe.jobs.job import Job
 from selfqe.jobs.overrides import key_of, quoted
 from selfqe.jobs.running import run_job
-from selfqe.labelling.sources import is_judged, with_human_labels
+from selfqe.labelling.human import is_labelled, with_human_labels
 from selfqe.models.pretrained import locate
 from selfqe.scoring.manifest import MANIFEST, Manifest
 
@@ -44,7 +44,7 @@ class Distillation:
     def _jobs(self) -> list[Job]:
         first = self._job("teacher", [])
         data = self._job("shared", []).settings.data
-        judged = list(map(is_judged, corpus_parts(data)))
+        judged = list(map(is_labelled, corpus_parts(data)))
         own_mt = self._has_own_data("student")
         translates = "translator.name" in map(key_of, self._own("student"))
         has_mt = own_mt or translates or first.settings.translator.name or all(judged)
@@ -72,7 +72,7 @@ class Distillation:
     def _human(self, student: Job, first: Job) -> Job:
         fixed = ["experiment=after_student", f"encoder={quoted(student.model)}"]
         job = self._job("human", fixed, like=first)
-        for part in judged_parts(corpus_parts(job.settings.data)):
+        for part in labelled_parts(corpus_parts(job.settings.data)):
             with_human_labels(part)  # raises now if it ever will
         return job
 

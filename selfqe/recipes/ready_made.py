@@ -14,7 +14,7 @@ from sklearn.linear_model import QuantileRegressor
 
 from selfqe.data.named import GROUPS, load_named
 from selfqe.errors import ModelError
-from selfqe.labelling.sources import good_pairs
+from selfqe.labelling.human import good_pairs
 from selfqe.models.heads import TAG_HEADS
 from selfqe.scoring.estimator import EstimatorScorer, shortness
 from selfqe.scoring.loading import load

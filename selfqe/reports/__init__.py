@@ -1,1 +1,1 @@
-"""Tables, plots and pages."""
+"""Tables and plots of sweeps."""

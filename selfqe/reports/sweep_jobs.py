@@ -160,7 +160,10 @@ def _name(job: JobRecord) -> str:
 
 
 def _incidental(jobs: Sequence[JobRecord]) -> set[str]:
-    """What may change at a resume is no setting, unless nothing else tells jobs apart."""
+    """The keys to ignore, such as devices and logger, so that their jobs share a row.
+
+    None is ignored if two jobs would then look the same, since the sweep is over those keys.
+    """
     keys = {key for job in jobs for key in job.incidental}
     others = list({key for job in jobs for key in job.overrides} - keys)
     return keys if len({job.setting(others) for job in jobs}) == len(jobs) else set()

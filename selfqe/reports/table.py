@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from selfqe.errors import InputError
+from selfqe.metrics import LOWER_IS_BETTER
 from selfqe.reports.job_record import Setting
 from selfqe.reports.sweep_jobs import Sweep, mean_and_deviation, values_of
 
-_LOWER_IS_BETTER = ("loss", "mae", "rmse")
-
 
 class Baseline(NamedTuple):
-    """A row that is no job's: a floor, or an outside system."""
+    """A row to compare the jobs with: a floor, or an outside system."""
 
     name: str
     benchmark: str  # that of the jobs which it stands beside
@@ -90,7 +89,7 @@ def _places(sweep: Sweep, entry: _Entry, across: str) -> list[str]:
 
 
 def _cell(entry: _Entry | None, metric: str, entries: Sequence[_Entry]) -> Cell:
-    """Says how many seeds are behind a figure that some did not give."""
+    """The mean and deviation. If some seeds lack the figure, it says how many have it."""
     if not entry or not (values := entry.values.get(metric)):
         return Cell("-")
     mean, deviation = mean_and_deviation(values)
@@ -101,6 +100,6 @@ def _cell(entry: _Entry | None, metric: str, entries: Sequence[_Entry]) -> Cell:
         for each in entries
         if each.benchmark == entry.benchmark and each.values.get(metric)
     ]
-    best = min(rivals) if metric in _LOWER_IS_BETTER else max(rivals)
+    best = min(rivals) if metric in LOWER_IS_BETTER else max(rivals)
     is_best = len(set(rivals)) > 1 and round(mean, 3) == best
     return Cell(text if len(values) == entry.finished else f"{text} (n={len(values)})", is_best)

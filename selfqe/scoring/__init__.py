@@ -1,1 +1,1 @@
-"""From segments to assessments: scorers, ensembles, thresholds and the model folder."""
+"""From segments to assessments: scorers, blends, thresholds and the model folder."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from selfqe.encoding.packing import pack, to_device
 from selfqe.encoding.pieces import Pair, PairEncoder, Pieces
-from selfqe.encoding.running_text import RunningText, cut
+from selfqe.encoding.tokenized_text import TokenizedText, tokenize
 from selfqe.encoding.windows import split_into_windows
 from selfqe.encoding.words import split_words
 from selfqe.models.aligner import Aligner, Vectors
@@ -48,7 +48,10 @@ class AlignmentScorer:
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]:
         tokenizer, layout = self.encoder.tokenizer, self.encoder.layout
         texts = [
-            [cut(tokenizer, text, each.pretokenized) for text in (each.translation, each.source)]
+            [
+                tokenize(tokenizer, text, each.pretokenized)
+                for text in (each.translation, each.source)
+            ]
             for each in segments
         ]
         # To the windows and the packing, each piece is a word.
@@ -110,7 +113,7 @@ def _joined(windows: list[_Alignment]) -> _Alignment:
 
 
 def _prediction(
-    segment: Segment, translation: RunningText, source: RunningText, match: _Alignment
+    segment: Segment, translation: TokenizedText, source: TokenizedText, match: _Alignment
 ) -> Prediction:
     texts, source_texts = (
         split_words(text, segment.pretokenized) for text in (segment.translation, segment.source)
@@ -157,5 +160,5 @@ def _untranslated(words: list[str], source_words: list[str]) -> NDArray:
 
 
 def _needs_translating(word: str) -> bool:
-    """Not so names, code and numbers. Scripts without case are left to the other evidence."""
+    """False for names, code and numbers. Scripts without case are left to the other evidence."""
     return word.isalpha() and word.islower() and len(word) > 2

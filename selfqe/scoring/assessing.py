@@ -34,7 +34,7 @@ class Assessor:
         if unreadable.reason:
             return self._unscored(segment, prediction, unreadable.reason)
         words = locate_words(segment.translation, segment.pretokenized)
-        prediction = _distrusted(prediction, unreadable, len(words.texts))
+        prediction = _zero_unreadable(prediction, unreadable, len(words.texts))
         result = assess(segment, prediction, self.thresholds)
         if unreadable.words:
             first, *others = unreadable.words
@@ -44,7 +44,7 @@ class Assessor:
         return result
 
     def _unscored(self, segment: Segment, prediction: Prediction, reason: str) -> Assessment:
-        """Its words stay, all flagged, since a file of tags needs a tag for each."""
+        """An assessment without a score. All its words are flagged, as tag files need them."""
         tags = {head: 0 * scores for head, scores in prediction.tags.items() if head != "gaps"}
         result = assess(segment, Prediction(0.0, tags), self.thresholds)
         result.score, result.spans = None, []
@@ -53,7 +53,7 @@ class Assessor:
 
 
 def settle_wordless(segment: Segment, prediction: Prediction) -> Prediction:
-    """Where a segment has no words to judge, a rule takes the model's place."""
+    """Replace the prediction by a rule's, if the segment has no words to judge."""
     score = wordless_score(segment)
     if score is None:
         return prediction
@@ -68,7 +68,7 @@ def at_its_worst(prediction: Prediction) -> Prediction:
     return Prediction(0.0, prediction.tags, values)
 
 
-def _distrusted(prediction: Prediction, unreadable: Unreadable, words: int) -> Prediction:
+def _zero_unreadable(prediction: Prediction, unreadable: Unreadable, words: int) -> Prediction:
     """Unreadable words score 0, and the segment loses what they had added to its score."""
     tags = {head: scores.copy() for head, scores in prediction.tags.items()}
     lost = tags["words"][unreadable.words].sum() if "words" in tags else len(unreadable.words)

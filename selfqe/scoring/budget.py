@@ -49,7 +49,7 @@ class TokenBudget:
         return results
 
     def _batches(self, indices: Sequence[int], lengths: Sequence[int]) -> list[list[int]]:
-        """The first is last, to be popped."""
+        """The batches in reverse order, so that `pop` gives the next."""
         batches = batches_by_length([lengths[index] for index in indices], self.tokens)
         return [[indices[place] for place in batch] for batch in batches][::-1]
 
@@ -66,7 +66,7 @@ class TokenBudget:
 
 
 def to_host(values: torch.Tensor, dtype: torch.dtype) -> NDArray:
-    """The results of a model that computes in `dtype`."""
+    """Fetch a model's results as an array, and refuse them if fp16 has overflowed."""
     array = values.cpu().numpy()
     if dtype == torch.float16 and not np.isfinite(array).all():
         raise ModelError("this model's numbers are too large for fp16; use precision fp32")

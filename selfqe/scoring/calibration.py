@@ -1,4 +1,4 @@
-"""What can a reviewer skip? Answers from segments whose errors are known."""
+"""Choosing the review cut-off and the tag thresholds from segments whose errors are known."""
 
 from itertools import chain
 from statistics import fmean
@@ -19,7 +19,7 @@ _FEWEST_FLAGGED = 10  # a precision measured on fewer words is luck
 
 
 class Review(NamedTuple):
-    """Reading every segment that scores `cutoff` or less."""
+    """What a reviewer reads and finds, if they read every segment that scores `cutoff` or less."""
 
     cutoff: float
     reviewed: float  # the share of all segments
@@ -58,9 +58,10 @@ def tag_thresholds(scored: Scored, precision: float | None) -> dict[str, TagThre
 
 
 def updated(old: Thresholds, new: Thresholds, scored: Scored) -> Thresholds:
-    """A language's older threshold takes precedence over a general one, so it must go.
+    """The old thresholds, updated with the new ones.
 
-    Languages that are not among the segments keep theirs, if the segments say what they are in.
+    A language's own threshold wins over the general one, so the old ones of the segments'
+    languages are dropped. If the segments name no language, those of all languages are.
     """
     if "words" not in new:
         return old | new

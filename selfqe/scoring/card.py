@@ -1,4 +1,4 @@
-"""The model card: a folder's manifest, told to people."""
+"""The model card: a README that describes a model folder in words."""
 
 from pathlib import Path
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # which would bring torch to the commands that only write fil
 
 # What the linear score may draw on. Kiwi-doc-IOB takes only the first three.
 IOB_FEATURES = ("direct", "regression", "error_share")
-FEATURES = (*IOB_FEATURES, "p_bad_mean", "p_bad_variance", "p_bad_min", "p_bad_max")
+DOCUMENT_FEATURES = (*IOB_FEATURES, "p_bad_mean", "p_bad_variance", "p_bad_min", "p_bad_max")
 
 NO_MQM = (
     "this model has not learnt MQM or severities; train one on labelled documents, such as with "
@@ -90,14 +90,14 @@ class DocumentTally:
             self._sums[assessment.segment.document].add(assessment)
 
     def features(self) -> dict[str, dict[str, float]]:
-        """Those of `FEATURES` that the model gave grounds for, by document in order of arrival."""
+        """By document, those of `DOCUMENT_FEATURES` that follow from the model's output."""
         return {
             document: sums.features(self._total_words.get(document, sums.words))
             for document, sums in self._sums.items()
         }
 
     def judged_share(self, document: str) -> float:
-        """An empty or unscored translation shows no errors, yet must not count as flawless."""
+        """The share of the source whose translation was scored. The rest is not flawless."""
         sums = self._sums[document]
         return sums.judged_characters / max(sums.characters, 1)
 

@@ -119,7 +119,7 @@ def _languages_of(segment: Segment) -> Languages:
 
 
 def _language(tag: str | None) -> str | None:
-    """Without its region. What is no language tag, or says "undetermined", names none."""
+    """The language of a tag, without its region. None for "und" (undetermined) or a bad tag."""
     match = _TAG.fullmatch(tag or "")
     return match[1].lower() if match and match[1].lower() != "und" else None
 
@@ -157,7 +157,7 @@ def _hashed_words(sample: list[Segment]) -> list[Counter[str]]:
 
 
 def _fits(words: Sequence[Counter[str]], entry: Mapping[str, Any]) -> float:
-    """How much of the worse side is common words, where 1 is as much as expected."""
+    """The share of common words over the expected share, on the side where that is lower."""
     fits = []
     for own, side in zip(words, _SIDES, strict=True):
         coverage = sum(own[word] for word in entry[f"{side}_words"].split()) / own.total()

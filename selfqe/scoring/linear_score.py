@@ -105,7 +105,9 @@ def _search(
     """Fit the subset with the best dev Pearson, and of equal ones the smallest."""
     names = list(train.columns)
     subsets = (subset for size in range(len(names)) for subset in combinations(names, size + 1))
-    return _fit(train, max(subsets, key=lambda subset: _merit(predict_dev(subset), dev.gold)))
+    return _fit(
+        train, max(subsets, key=lambda subset: _rounded_pearson(predict_dev(subset), dev.gold))
+    )
 
 
 def _search_by_folds(table: _Table) -> LinearScore:
@@ -121,7 +123,7 @@ def _out_of_fold(fit: Callable[[_Table], LinearScore], table: _Table) -> np.ndar
     return predictions
 
 
-def _merit(predictions: np.ndarray, gold: np.ndarray) -> float:
+def _rounded_pearson(predictions: np.ndarray, gold: np.ndarray) -> float:
     """Pearson's r, rounded so that no feature gets in on rounding error. Undefined is worst."""
     if np.ptp(predictions) == 0 or np.ptp(gold) == 0:
         return -math.inf

@@ -41,7 +41,7 @@ class MemoryScorer:
 
     @classmethod
     def count(cls, good: Iterable[Segment]) -> "MemoryScorer":
-        """From good pairs. Repeats count once."""
+        """Count good pairs. A pair that is repeated counts once."""
         pairs: dict[str, dict[tuple[bytes, bytes], None]] = defaultdict(dict)
         for segment in good:
             pair = _hashed(segment)
@@ -78,7 +78,7 @@ class MemoryScorer:
 
     def predict(self, segments: Sequence[Segment]) -> list[Prediction]:
         pairs = list(map(_hashed, segments))
-        # What stays for a language that has no table: nothing is known.
+        # These zeros stay for the segments of a language that has no table.
         words = [np.zeros(count_hashed(translation)) for _, translation in pairs]
         coverage = np.zeros(len(pairs))
         for name, rows in self._by_table(segments, pairs).items():

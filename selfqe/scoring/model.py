@@ -21,7 +21,7 @@ from selfqe.scoring.documents import NO_MQM, DocumentTally, mqm_method
 from selfqe.scoring.languages import LanguageWatch
 from selfqe.scoring.manifest import DocumentScore, Manifest, Thresholds, manifests_in
 from selfqe.scoring.overlap import in_order
-from selfqe.scoring.repeats import OnceEach
+from selfqe.scoring.repeats import RepeatCache
 from selfqe.scoring.scorer import Prediction, Scorer
 from selfqe.segments import MAX_CHARACTERS, Assessment, Segment
 
@@ -39,7 +39,7 @@ class Model:
 
     @property
     def thresholds(self) -> Thresholds:
-        """Those that belong to the scoring settings in use."""
+        """The thresholds for the scoring settings in use."""
         return self.manifest.thresholds.get(self.scorer.key, {})
 
     @thresholds.setter
@@ -103,9 +103,12 @@ class Model:
     @cached_property
     def languages(self) -> LanguageWatch:
         """An ensemble knows the languages of its members."""
-        members = manifests_in(self.folders) if self.manifest.members else []
-        origins = [each.origin for each in (self.manifest, *members)]
+        origins = [each.origin for each in (self.manifest, *self._member_manifests)]
         return LanguageWatch([pair for each in origins for pair in each.get("languages") or ()])
+
+    @property
+    def _member_manifests(self) -> list[Manifest]:
+        return manifests_in(self.folders) if self.manifest.members else []
 
     @cached_property
     def _readability(self) -> Readability:
@@ -125,7 +128,7 @@ class Model:
     ) -> Iterator[tuple[Sequence[Segment], list[Prediction]]]:
         """The scorer's own numbers. A thread keeps a GPU at work while the caller uses them."""
         # Glass-box features can tell identical texts apart.
-        predict = self._predicted if self.scorer.features else OnceEach(self._predicted)
+        predict = self._predicted if self.scorer.features else RepeatCache(self._predicted)
         if not self._on_gpu:  # no core is idle, and a thread would only delay Ctrl-C
             yield from ((chunk, predict(chunk)) for chunk in chunks)
             return
@@ -153,9 +156,7 @@ class Model:
 
     @property
     def _mqm_method(self) -> DocumentScore | None:
-        return mqm_method(
-            self.manifest, manifests_in(self.folders) if self.manifest.members else []
-        )
+        return mqm_method(self.manifest, self._member_manifests)
 
     def document_scores(
         self, assessments: Iterable[Assessment], tally: DocumentTally | None = None
@@ -183,7 +184,7 @@ class Model:
         return scores
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write a self-contained model folder, with today's thresholds."""
+        """Write a self-contained model folder, with the current thresholds."""
         path = Path(folder).expanduser()
         if path.exists():
             raise ModelError(f"{folder} exists already, and a model is never overwritten")

@@ -8,12 +8,12 @@ from selfqe.scoring.scorer import Prediction
 from selfqe.segments import Segment
 
 _what_is_read = attrgetter("source", "translation", "pretokenized", "language", "source_language")
-# What is remembered is measured in characters, and each segment counts for some more.
+# The cache's size limit in characters, and what each entry counts for beside its text.
 _ROOM, _EACH = 8_000_000, 300
 
 
-class OnceEach:
-    """Stands for `predict` during one stream of chunks, and remembers only so many segments."""
+class RepeatCache:
+    """Wraps `predict` for one stream of chunks, and remembers a bounded number of results."""
 
     def __init__(self, predict: Callable[[Sequence[Segment]], list[Prediction]]) -> None:
         self._predict = predict

@@ -15,7 +15,7 @@ class Scoring:
 
     @property
     def key(self) -> str:
-        """Scores under other settings are spread otherwise, so thresholds are kept by this."""
+        """A name to store thresholds under, since other settings give other scores."""
         if isinstance(self.plan, RandomPlan):
             name = f"{self.plan.passes}/{self.plan.masked}"
         elif isinstance(self.plan, RunsPlan):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from selfqe.data.wmt import YEARS, Submission, score_lines, tag_lines
+from selfqe.evaluation.figures import outcome_of
 from selfqe.files import write_json, write_lines
 from selfqe.metrics.outcome import Outcome
-from selfqe.scoring.judging import outcome_of
 from selfqe.segments import Assessment, Labels, Segment, Word
 
 GOLD_TAGS = "OK BAD OK OK BAD\nOK\nOK BAD OK\n"

@@ -43,7 +43,7 @@ def corpus_of(path, training=True, **options):
 
 def keys(corpus):
     derived = join([corpus, load_named("sample", "train")]).share(0, 0.5)
-    return derived.fingerprint, derived.cache_key, derived.earlier_fingerprint
+    return derived.fingerprint, derived.cache_key, derived.version_1_fingerprint
 
 
 def test_a_folder_counts_by_the_files_that_are_read(tmp_path):

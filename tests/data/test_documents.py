@@ -11,7 +11,7 @@ from selfqe.data.documents import (
     write_annotations,
     write_document_scores,
 )
-from selfqe.data.wmt import read_scores
+from selfqe.data.wmt_reading import read_scores
 from selfqe.errors import InputError
 from selfqe.metrics.annotations import annotation_f1
 from selfqe.spans import IOB_TAGS, SEVERITIES, Annotation, Part, mqm

@@ -1,6 +1,6 @@
 import pytest
 
-from selfqe.data import wmt
+from selfqe.data import wmt, wmt_reading
 from selfqe.data.custom import Files
 from selfqe.errors import InputError
 from selfqe.files import write_lines
@@ -36,7 +36,7 @@ def test_scores_are_written_in_each_years_form_and_read_back(tmp_path, year, sta
     lines = list(wmt.score_lines(ASSESSMENTS, "hter", submission(year)))
     assert lines[:-2] == start
     write_lines(tmp_path / "a", lines)
-    assert wmt.read_scores(tmp_path / "a") == {"0": 0.25, "1": 1.0, "2": 0.125}
+    assert wmt_reading.read_scores(tmp_path / "a") == {"0": 0.25, "1": 1.0, "2": 0.125}
 
 
 WITH_GAPS = {"words": [[0, 1], [], [1]], "gaps": [[0, 0, 1], [0], [0, 0]]}
@@ -55,22 +55,22 @@ WITH_END_MARKS = {"words": [[0, 1, 1], [0], [1, 0]]}
 )
 def test_tags_are_written_in_each_years_form_and_read_back(tmp_path, year, rows):
     write_lines(tmp_path / "a", wmt.tag_lines(ASSESSMENTS, False, submission(year)))
-    assert wmt.read_tags(tmp_path / "a") == rows
+    assert wmt_reading.read_tags(tmp_path / "a") == rows
 
 
 def test_numbered_scores_may_come_in_any_order(tmp_path):
     write_lines(tmp_path / "a", ["p\tm\t10\t0.1", "p\tm\t9\t0.9", ""])
-    assert wmt.read_scores(tmp_path / "a") == {"0": 0.9, "1": 0.1}
+    assert wmt_reading.read_scores(tmp_path / "a") == {"0": 0.9, "1": 0.1}
 
 
 @pytest.mark.parametrize(
     ("read", "lines", "problem"),
     [
-        (wmt.read_scores, ["0.1", "0.2 0.3"], "expected only a score"),
-        (wmt.read_scores, ["0.1", "", "0.3"], "the score is missing"),
-        (wmt.read_scores, ["p\tm\t0\t1"] * 2, "a second score"),
-        (wmt.read_tags, ["p\tm\tMT\t0\t0\tw\tOK"] * 2, "a second tag"),
-        (wmt.read_tags, ["OK", "p\tm\tMT\tx\t0\tw\tOK"], "'x' is not a whole number"),
+        (wmt_reading.read_scores, ["0.1", "0.2 0.3"], "expected only a score"),
+        (wmt_reading.read_scores, ["0.1", "", "0.3"], "the score is missing"),
+        (wmt_reading.read_scores, ["p\tm\t0\t1"] * 2, "a second score"),
+        (wmt_reading.read_tags, ["p\tm\tMT\t0\t0\tw\tOK"] * 2, "a second tag"),
+        (wmt_reading.read_tags, ["OK", "p\tm\tMT\tx\t0\tw\tOK"], "'x' is not a whole number"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, read, lines, problem):

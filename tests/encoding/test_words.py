@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from selfqe.encoding.accelerators import MARKS, without_marks
 from selfqe.encoding.markup import blank_markup
 from selfqe.encoding.pieces import count_words, piece_ids
-from selfqe.encoding.running_text import cut
+from selfqe.encoding.tokenized_text import tokenize
 from selfqe.encoding.words import locate_words, split_words, word_spans, words_in_chunk
 from selfqe.models.encoder import load_pair_encoder
 
@@ -105,7 +105,9 @@ def test_other_forms_of_a_text_get_the_same_pieces(encoder, text, plain):
 
 def test_running_text_is_cut_as_if_it_had_no_accelerator_marks(encoder):
     texts = "&Die Da_tei lö~schen, bitte", "Die Datei löschen, bitte"
-    marked, plain = ([x.tolist() for x in cut(encoder.tokenizer, text, False)] for text in texts)
+    marked, plain = (
+        [x.tolist() for x in tokenize(encoder.tokenizer, text, False)] for text in texts
+    )
     assert marked == plain
 
 

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from selfqe.evaluation.figures import outcome_of
 from selfqe.metrics.outcome import Outcome
 from selfqe.metrics.sentences import correlations, error_finding, errors
 from selfqe.metrics.significance import (
@@ -14,7 +15,6 @@ from selfqe.metrics.significance import (
 )
 from selfqe.metrics.spans import span_counts, span_scores
 from selfqe.metrics.tags import curve, tag_scores
-from selfqe.scoring.judging import outcome_of
 from selfqe.segments import Assessment, Labels, Segment, Word
 from selfqe.spans import Span
 

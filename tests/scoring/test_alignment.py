@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from selfqe import load
-from selfqe.encoding.running_text import cut
+from selfqe.encoding.tokenized_text import tokenize
 from selfqe.encoding.words import split_words
 from selfqe.errors import ModelError
 from selfqe.models.encoder import load_pair_encoder
@@ -46,7 +46,7 @@ def test_no_layer_is_swapped_for_a_kernel_from_the_hub(model):
 
 def test_words_get_the_pieces_of_the_running_text(tiny_bert):
     tokenizer = load_pair_encoder(tiny_bert).tokenizer
-    text = cut(tokenizer, "<b>Datei</b>. 文件 qx", pretokenized=False)
+    text = tokenize(tokenizer, "<b>Datei</b>. 文件 qx", pretokenized=False)
     pieces = tokenizer.convert_ids_to_tokens(text.ids.tolist())
     by_word = [pieces[start:end] for start, end in zip(text.starts, text.ends, strict=True)]
     assert by_word == [["Datei"], ["."], ["文"], ["件"], ["q", "##x"]]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from selfqe.models.heads import HeadsConfig
-from selfqe.scoring.documents import FEATURES, DocumentTally, annotations_of, mqm_method
+from selfqe.scoring.documents import DOCUMENT_FEATURES, DocumentTally, annotations_of, mqm_method
 from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.manifest import Manifest
 from selfqe.segments import Assessment, Segment, Word
@@ -38,7 +38,7 @@ def test_features_of_interleaved_documents():
     p_bad = np.array([0.9, 0.1, *[0.3] * 7, 0.6])
     expected = [40, 60, 0.2, p_bad.mean(), p_bad.var(), 0.1, 0.9]
     assert list(features) == ["a", "b"]
-    assert features["a"] == pytest.approx(dict(zip(FEATURES, expected, strict=True)))
+    assert features["a"] == pytest.approx(dict(zip(DOCUMENT_FEATURES, expected, strict=True)))
     assert features["b"]["direct"] == 100
     assert "regression" not in features["b"]
 
@@ -50,7 +50,7 @@ def test_a_given_word_count_is_used_for_the_direct_score():
 
 def test_a_document_without_words_has_every_feature():
     features = features_of([assessed("a", [], mqm=30.0)])["a"]
-    assert features == dict.fromkeys(FEATURES, 0) | {"direct": 100, "regression": 30}
+    assert features == dict.fromkeys(DOCUMENT_FEATURES, 0) | {"direct": 100, "regression": 30}
 
 
 def test_a_model_without_tags_does_not_call_a_document_perfect():

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from selfqe import load
+from selfqe.evaluation.figures import outcome_of
 from selfqe.scoring.assessing import assess
-from selfqe.scoring.judging import outcome_of
 from selfqe.scoring.scorer import Prediction
 from selfqe.scoring.thresholds import flagging_thresholds, tuned_thresholds
 from selfqe.segments import Labels, Segment, Word

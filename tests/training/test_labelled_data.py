@@ -15,7 +15,8 @@ from selfqe.jobs.entry import compose_job
 from selfqe.jobs.inputs import Inputs
 from selfqe.labelling.behaviour import check_behaviour, make_contrasts
 from selfqe.labelling.features import TranslatorChoice
-from selfqe.labelling.sources import LabelSource, good_pairs, with_human_labels
+from selfqe.labelling.human import good_pairs, with_human_labels
+from selfqe.labelling.sources import LabelSource
 from selfqe.recipes.distilling import Distillation
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.settings import ScoringChoice

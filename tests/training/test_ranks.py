@@ -26,7 +26,7 @@ from training.harness import (
 )
 
 from selfqe.jobs import lifeline
-from selfqe.jobs.fitting import Fitting
+from selfqe.jobs.training_task import TrainingTask
 from selfqe.training import QEModule
 
 pytestmark = pytest.mark.slow
@@ -152,7 +152,7 @@ def fail_on_the_second_rank(how):
 def fail_before_the_ranks_meet():
     lifeline.GRACE = 1
     if os.environ["SLURM_PROCID"] == "1":
-        Fitting.prepare = Mock(side_effect=OSError("the disk is on fire"))
+        TrainingTask.prepare = Mock(side_effect=OSError("the disk is on fire"))
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,9 @@ def learn_links(pairs: Sequence[GoodPair]) -> tuple[Links, Links]:
         return of_source, of_target
     source_words, source_ids = _numbered([pair.source_keys for pair in pairs])
     target_words, target_ids = _numbered([pair.keys for pair in pairs])
-    source_at, target_at, prior = _meetings(pairs)  # each [meetings]
+    source_at, target_at, prior = _cooccurrences(pairs)  # each [cooccurrences]
     codes = source_ids[source_at] * len(target_words) + target_ids[target_at]
-    codes, link = np.unique(codes, return_inverse=True)  # [links], [meetings]
+    codes, link = np.unique(codes, return_inverse=True)  # [links], [cooccurrences]
     sources, targets = np.divmod(codes, len(target_words))
     strengths = np.sqrt(
         _translation_table(link, prior, source_at, targets)
@@ -45,8 +45,8 @@ def _numbered(texts: list[list[str]]) -> tuple[list[str], np.ndarray]:
     return list(numbers), np.array(ids, np.int64)
 
 
-def _meetings(pairs: Sequence[GoodPair]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each source word with each word of its translation: their places in the corpus, a prior."""
+def _cooccurrences(pairs: Sequence[GoodPair]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pair each source word with each word of its translation: both positions, and a prior."""
     source_at, target_at, priors = [], [], []
     sources = targets = 0
     for pair in pairs:
@@ -66,7 +66,7 @@ def _translation_table(
     """For each link, the probability of one of its words given the other, by EM."""
     table = np.ones(len(given))  # [links]
     for _ in range(_ROUNDS):
-        shares = table[link] * prior  # [meetings]
+        shares = table[link] * prior  # [cooccurrences]
         shares /= np.bincount(explained_at, shares)[explained_at]
         counts = np.bincount(link, shares)
         # The added 1 keeps a word seen once from claiming everything around it.

@@ -21,7 +21,10 @@ def capitalised(text: str) -> str:
 
 
 class GoodPair:
-    """Positions count the words of the translation. An edit returns the whole new text."""
+    """Positions count the words of the translation, and `keys` are words in lower case.
+
+    An edit leaves the pair as it is, and returns the whole new translation.
+    """
 
     def __init__(self, segment: Segment) -> None:
         self.segment = segment

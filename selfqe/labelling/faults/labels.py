@@ -25,7 +25,7 @@ def flawless(segment: Segment) -> Labels:
 
 
 def label_edit(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
-    """For a text that differs in one stretch. None if no word differs."""
+    """Label a text that differs from the good one in one stretch. None if no word differs."""
     keys = lowered(split_words(text, pair.segment.pretokenized))
     head = _common_start(keys, pair.keys)
     tail = _common_start(reversed(keys[head:]), reversed(pair.keys[head:]))
@@ -48,7 +48,7 @@ def label_edit(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
 
 
 def label_slips(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
-    """For a text that differs in any number of places. None if no word differs."""
+    """Label a text that differs in any number of places. None if no word differs."""
     keys = lowered(split_words(text, pair.segment.pretokenized))
     edits = Levenshtein.editops(keys, pair.keys)
     if not edits or not keys:
@@ -63,7 +63,7 @@ def label_slips(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
 
 
 def label_replacement(pair: GoodPair, text: str, lexicon: Lexicon) -> Labels | None:
-    """For a wholly different text. None if the good translation has all its words."""
+    """Label a wholly different text. None if the good translation has all its words."""
     words = split_words(text, pair.segment.pretokenized)
     in_source, in_good = parts_of(pair.source_keys), parts_of(pair.keys)
     # Names and code that rightly stay the same, and numbers, however the good one writes them.

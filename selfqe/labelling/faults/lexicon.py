@@ -16,7 +16,7 @@ from selfqe.segments import Segment
 
 # Together they bound the time and memory of learning, whatever the size of the corpus.
 MAX_PAIRS = 30_000
-_MAX_MEETINGS = 5_000_000  # of a source word with a word of its translation
+_MAX_COOCCURRENCES = 5_000_000  # of a source word with a word of its translation
 _MAX_WORDS = 150
 
 _FUNCTION_WORDS = 50  # so many of the most frequent words
@@ -193,8 +193,8 @@ def _sample(corpus: Sequence[Segment]) -> list[GoodPair]:
         for pair in map(GoodPair, _spread(corpus, MAX_PAIRS))
         if 0 < len(pair.words) <= _MAX_WORDS and 0 < len(pair.source_words) <= _MAX_WORDS
     ]
-    meetings = sum(len(pair.words) * len(pair.source_words) for pair in pairs)
-    return _spread(pairs, len(pairs) * _MAX_MEETINGS // max(meetings, 1))
+    cooccurrences = sum(len(pair.words) * len(pair.source_words) for pair in pairs)
+    return _spread(pairs, len(pairs) * _MAX_COOCCURRENCES // max(cooccurrences, 1))
 
 
 def _spread(items: Sequence[V], most: int) -> list[V]:

@@ -1,4 +1,4 @@
-"""Spaces for a while, in a script that has none, so that a fault hits a whole word.
+"""Temporary spaces in a script that has none, so that a fault hits a whole word.
 
 SentencePiece finds the words: stretches of characters that the corpus often has together.
 """

@@ -1,9 +1,9 @@
-"""Judging a model's assessments against labels: of sentences, of words and of documents."""
+"""Figures from a model's assessments and the labels of sentences, words and documents."""
 
 from collections.abc import Sequence
 
 from selfqe.data.documents import Document
-from selfqe.data.wmt import oriented
+from selfqe.data.wmt import value_on_scale
 from selfqe.metrics.annotations import annotation_f1
 from selfqe.metrics.outcome import Figures, Outcome, Rows
 from selfqe.metrics.sentences import pearson
@@ -19,12 +19,12 @@ _FIELDS = {"words": "words", "gaps": "gaps", "source": "source_words"}
 
 
 def outcome_of(assessments: Sequence[Assessment], scale: str | None) -> Outcome:
-    """Only what every segment has a certain label for, and the model a prediction of, counts."""
+    """Scores or tags are included only if every segment has both a sure label and a prediction."""
     labels = [each.segment.labels or Labels() for each in assessments]
     outcome = Outcome(quality=[each.score_or_zero for each in assessments], scale=scale)
     gold_scores = [each.sentence for each in labels if each.sentence is not None]
     if scale and len(gold_scores) == len(labels):
-        outcome.scores = [oriented(each, scale) for each in assessments]
+        outcome.scores = [value_on_scale(each, scale) for each in assessments]
         outcome.gold_scores = gold_scores
         outcome.same_scale = all(scale in each.predictions for each in assessments)
         outcome.has_error = SCALES[scale].errors_in(gold_scores)
@@ -48,7 +48,7 @@ def outcome_of(assessments: Sequence[Assessment], scale: str | None) -> Outcome:
 
 
 def gold_tags(labels: Sequence[Labels], head: str) -> Rows:
-    """Empty unless all are certain. WMT counts the tag of <EOS> as a word's, and so do we."""
+    """Empty unless every tag is 0 or 1. As in WMT, the tag of <EOS> counts as a word's."""
     rows = []
     for each in labels:
         row = getattr(each, head)

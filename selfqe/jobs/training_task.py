@@ -20,10 +20,10 @@ from selfqe.process import is_first_process
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.thresholds import Scored
 
-_GLANCE = 16  # segments of each set, under `trainer.fast_dev_run`
+_DEBUG_SEGMENTS = 16  # segments of each set, under `trainer.fast_dev_run`
 
 
-class Fitting:
+class TrainingTask:
     def __init__(self, job: Job[TrainSettings]) -> None:
         self.job, self.settings = job, job.settings
         self.inputs = Inputs(job.settings)
@@ -68,7 +68,10 @@ class Fitting:
         if getattr(self.settings.method, "linear_fit", None) == "train":
             splits["train"] = Split(data.corpus)
         if self.settings.trainer.get("fast_dev_run"):
-            splits, scored = {name: split.first(_GLANCE) for name, split in splits.items()}, None
+            splits, scored = (
+                {name: split.first(_DEBUG_SEGMENTS) for name, split in splits.items()},
+                None,
+            )
         measured = tune_and_measure(model, splits, self.settings.flag_share, scored)
         if is_first_process():
             record_new_model(self.job, dashboard, measured, loader, dropped=data.tokens.dropped)

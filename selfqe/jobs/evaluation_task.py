@@ -11,7 +11,7 @@ from selfqe.data.formats.entries import ReadOptions
 from selfqe.data.formats.reading import read_segments
 from selfqe.errors import ConfigError, InputError
 from selfqe.evaluation.lasso import blend_by_lasso
-from selfqe.evaluation.measuring import Measurement, predict_everywhere, tune_and_measure
+from selfqe.evaluation.measuring import Measurement, predict_on_all_ranks, tune_and_measure
 from selfqe.files import fingerprint
 from selfqe.jobs.hardware import Hardware
 from selfqe.jobs.inputs import check_documents, load_benchmark
@@ -33,7 +33,7 @@ from selfqe.segments import Segment
 log = logging.getLogger(__name__)
 
 
-class Evaluation:
+class EvaluationTask:
     def __init__(self, job: Job[EvaluateSettings]) -> None:
         self.job, self.settings = job, job.settings
         names = [job.settings.model] if isinstance(job.settings.model, str) else job.settings.model
@@ -86,7 +86,7 @@ class Evaluation:
 
     def _save(self, model: Model, dev: Measurement | None) -> None:
         wanted = len(self.folders) > 1 if self.settings.save is None else self.settings.save
-        if wanted and not self.job.model.exists():  # as it does if this job was interrupted
+        if wanted and not self.job.model.exists():  # an interrupted run may have saved it
             if dev:
                 model.manifest.origin["dev"] = dev.figures
             model.save(self.job.model)
@@ -120,11 +120,11 @@ class Evaluation:
                 raise ConfigError("the behaviour check of a glass-box model needs translator.name")
             bare = [replace(each, features=None) for each in segments]  # they were the MT's
             segments = self.settings.translator.add_features(bare, names)
-        return [each.score for _, each in predict_everywhere(model, segments, "Behaviour")]
+        return [each.score for _, each in predict_on_all_ranks(model, segments, "Behaviour")]
 
 
 def _named(benchmark: Benchmark, manifests: list[Manifest]) -> Benchmark:
-    """By default, the named sets that the model was selected on. A folder never names files."""
+    """If no benchmark is given, use the named sets that the model was selected on."""
     if benchmark.sets is not None:
         return benchmark
     configs = [each.origin["config"] for each in manifests if "config" in each.origin]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from selfqe.data.documents import Document
+from selfqe.evaluation.figures import document_features, spans_f1
 from selfqe.metrics.sentences import pearson
 from selfqe.scoring.assessing import assess
-from selfqe.scoring.documents import FEATURES, IOB_FEATURES
-from selfqe.scoring.judging import document_features, spans_f1
+from selfqe.scoring.documents import DOCUMENT_FEATURES, IOB_FEATURES
 from selfqe.scoring.linear_score import fit_linear
 from selfqe.scoring.manifest import DocumentScore
 from selfqe.scoring.model import Model
@@ -32,7 +32,10 @@ def tune_for_spans(model: Model, scored: Scored, documents: Sequence[Document]) 
 
 
 def fit_document_score(model: Model, dev: Labelled, train: Labelled | None) -> float | None:
-    """Fit `linear`, and make the best score on dev the model's. Returns linear's dev Pearson."""
+    """Fit the `linear` score, and give the model whichever document score is best on dev.
+
+    Returns the dev Pearson of `linear`.
+    """
 
     def table(scored: Scored, documents: Sequence[Document]) -> tuple[list[dict], list[float]]:
         assessments = [assess(*each, model.thresholds) for each in scored]
@@ -45,7 +48,7 @@ def fit_document_score(model: Model, dev: Labelled, train: Labelled | None) -> f
         gold,
         train_features=train_features,
         train_mqm=train_gold,
-        candidates=FEATURES if dev[0][0][1].iob is None else IOB_FEATURES,
+        candidates=DOCUMENT_FEATURES if dev[0][0][1].iob is None else IOB_FEATURES,
     )
     merits: dict[DocumentScore, float | None] = {"linear": pearson(linear, gold)}
     # Only a model that was trained on MQM can be trusted with its scale without the regression.

@@ -22,7 +22,7 @@ from selfqe.scoring.untrained import write_alignment, write_memory
 from selfqe.segments import Segment
 
 
-class Untrained:
+class UntrainedTask:
     def __init__(self, job: Job[TrainSettings]) -> None:
         self.job, self.settings = job, job.settings
         self.data = Inputs(job.settings).set
@@ -54,7 +54,7 @@ class Untrained:
 
     @cached_property
     def _pairs(self) -> tuple[list[Segment], list[Segment]]:
-        """Those held out, for want of a dev set, and the rest."""
+        """The pairs that are held out if there is no dev set, and the rest."""
         guarded = self.data.benchmark.values() if self.data.filter_leaks else ()
         good = read_good(self.data.corpus, [split.corpus for split in guarded])
         return ([], good) if "dev" in self.data.benchmark else hold_out(good)

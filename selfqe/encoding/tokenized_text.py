@@ -1,4 +1,4 @@
-"""The pieces of a text as its tokenizer would cut it, and the words that each piece touches.
+"""A whole text as its tokenizer cuts it, and the pieces of each word, for the alignment scorer.
 
 `PairEncoder` cuts word by word. An encoder that is not trained further needs the pieces that it was
 trained on, and in Japanese or Thai one of those may span several words.
@@ -17,7 +17,7 @@ from selfqe.encoding.words import locate_words
 _PLAIN = str.maketrans("“”„‟‘’‚‛`‐‑‒–—―−…", "\"\"\"\"'''''-------.")
 
 
-class RunningText(NamedTuple):
+class TokenizedText(NamedTuple):
     ids: NDArray  # [pieces]
     starts: NDArray  # [words], the first piece of each
     ends: NDArray  # [words], one past its last piece
@@ -28,7 +28,7 @@ class RunningText(NamedTuple):
         return (sums[self.ends] - sums[self.starts]) / (self.ends - self.starts)
 
 
-def cut(tokenizer: Any, text: str, pretokenized: bool) -> RunningText:
+def tokenize(tokenizer: Any, text: str, pretokenized: bool) -> TokenizedText:
     """Every word gets at least one piece, even if the tokenizer passes over it."""
     words = locate_words(text, pretokenized)
     plain = text if pretokenized else blank_markup(text)
@@ -46,4 +46,4 @@ def cut(tokenizer: Any, text: str, pretokenized: bool) -> RunningText:
     offsets = np.array(encoded["offset_mapping"] or [(0, 0)])  # [pieces, 2]
     starts = np.searchsorted(offsets[:, 1], word_starts, "right").clip(max=len(ids) - 1)
     ends = np.searchsorted(offsets[:, 0], word_ends, "left")
-    return RunningText(ids, starts, np.maximum(ends, starts + 1))
+    return TokenizedText(ids, starts, np.maximum(ends, starts + 1))
