@@ -21,6 +21,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 encoder: google-bert/bert-base-multilingual-cased # a hub name, or a folder
+encoder_layers: null # keep only so many of its lowest layers, for a faster model
 adapter: null # adapter=lora trains a low-rank adapter in place of the encoder
 mask_ratio: [0.15, 0.85] # a number, or a range to draw each pair's from
 dropout: null # the encoder's own

@@ -110,6 +110,8 @@ class Loop:
         data.worker_init = ignore_stop_signals
         start = str(self.job.model) if extended else None
         model = data.new_model(settings.dropout, start, sentence_head=settings.own_sentence_head)
+        if settings.encoder_layers:
+            model.keep_layers(settings.encoder_layers)
         if settings.adapter:
             model.add_adapter(**settings.adapter.model_dump())
         optimizer = Optimizer(

@@ -206,6 +206,7 @@ class UntrainedMethod(Section):
 
 class TrainSettings(JobSettings):
     encoder: str
+    encoder_layers: PositiveInt | None
     adapter: Adapter | None
     data: Data
     method: MaskedLMMethod | EstimatorMethod | UntrainedMethod = Field(discriminator="kind")

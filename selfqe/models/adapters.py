@@ -55,12 +55,12 @@ def _ending_in(target: str, names: list[str]) -> list[str]:
 
 
 @torch.no_grad()
-def continue_lora(base_model: Any, folder: Path) -> bool:
+def continue_lora(base_model: Any, saved: Factors) -> bool:
     """Move a saved adapter out of the weights that it was merged into, and into the new adapter.
 
     Returns False if the new one has another rank, or leaves out some of its layers.
     """
-    saved, new = saved_factors(folder), _factors(base_model)
+    new = _factors(base_model)
     if any(name not in new or new[name][0].shape != saved[name][0].shape for name in saved):
         return False
     for name, (down, up) in saved.items():

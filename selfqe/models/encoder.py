@@ -19,6 +19,7 @@ from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
 from selfqe.models.folders import ADAPTER
+from selfqe.models.layers import keep_lowest_layers, linear_layers
 from selfqe.models.mapped import MappedRows
 from selfqe.models.padding import rectangles
 from selfqe.models.pretrained import Base, Name, load_pretrained, locate, with_bases
@@ -104,6 +105,10 @@ class PackedModel(nn.Module):
         """Round the stock model's weights for scoring. An estimator's heads stay in fp32."""
         architectures.cast(self.transformer, dtype)
 
+    def keep_layers(self, count: int) -> None:
+        """Go on with only the encoder's lowest layers. Call it before `add_adapter`."""
+        keep_lowest_layers(self.transformer.base_model, count)
+
     def cut_vocabulary(self, piece_ids: ArrayLike) -> None:
         """Train only the rows of these pieces, which must include all that training will see."""
         layout = load_pair_encoder(self.name).layout
@@ -158,11 +163,12 @@ class PackedModel(nn.Module):
         If not, it saves that one within its own, and so never needs that folder again.
         """
         base_model, folder = self.transformer.base_model, locate(self.name)
+        is_adapter, kept = (folder / ADAPTER).exists(), linear_layers(base_model)
+        saved = adapters.saved_factors(folder) if is_adapter else {}
+        saved = {name: factors for name, factors in saved.items() if name in kept}
         adapters.add_lora(base_model, rank, alpha, dropout, target_modules, first_layer)
-        is_adapter = (folder / ADAPTER).exists()
-        continued = is_adapter and adapters.continue_lora(base_model, folder)
         self._base = Base.of_adapter(folder) if is_adapter else Base.of(self.name)
-        self._beneath = adapters.saved_factors(folder) if is_adapter and not continued else {}
+        self._beneath = {} if adapters.continue_lora(base_model, saved) else saved
         use_quick_dropout(base_model)
         adapters.leave_frozen_out_of_state(self)
 

@@ -122,6 +122,20 @@ def test_an_adapter_with_the_same_settings_is_continued_on_its_own_base(tiny, tm
     torch.testing.assert_close(loaded(batch), model.for_scoring()(batch), atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("rank", [2, 3])
+def test_an_adapter_loses_the_layers_that_its_encoder_does(tiny, rank, tmp_path):
+    first, batch = trained(tiny("bert"))
+    first.save(tmp_path / "first")
+    model = MaskedLM.for_training(tmp_path / "first").eval()
+    model.keep_layers(1)
+    expected = model(batch)
+    model.add_adapter(rank=rank)
+    model.save(tmp_path / "second")
+    assert all(".layer.0." in name for name in saved_factors(tmp_path / "second"))
+    loaded = MaskedLM.load(tmp_path / "second")
+    torch.testing.assert_close(loaded(batch), expected, atol=0.02, rtol=0)
+
+
 def test_an_adapters_folder_can_be_copied_and_scored_in_int8(tiny, tmp_path):
     trained(tiny("bert"))[0].save(tmp_path / "a")
     copy_model(tmp_path / "a", tmp_path / "b")

@@ -71,6 +71,27 @@ def test_an_estimator_has_the_stock_vectors_and_survives_saving(tiny, family, tm
     torch.testing.assert_close(loaded.predict(again, features), model.predict(batch, features))
 
 
+@pytest.mark.parametrize("family", [*MAIN, "bert", "mpnet"])
+def test_a_model_with_fewer_layers_is_a_smaller_stock_one(tiny, family, tmp_path):
+    batch = packed_batch(load_pair_encoder(tiny(family)))
+    model = Estimator.on_encoder(tiny(family), HEADS).eval()
+    whole, size = model.encode(batch.tokens), model.transformer.num_parameters()
+    model.keep_layers(1)
+    model.save(tmp_path)
+    stock, report = AutoModel.from_pretrained(tmp_path, output_loading_info=True)
+    assert all(name.startswith("pooler") for name in report["missing_keys"])
+    assert not report["unexpected_keys"] and model.transformer.num_parameters() < size
+    expected = torch.cat([stock(**inputs).last_hidden_state[0] for inputs in alone(batch.tokens)])
+    torch.testing.assert_close(model.encode(batch.tokens), expected, atol=1e-5, rtol=1e-4)
+    assert not torch.allclose(expected, whole, atol=1e-3)
+
+
+@pytest.mark.parametrize(("family", "count"), [("bert", 0), ("bert", 50), ("albert", 1)])
+def test_layers_that_cannot_be_dropped_are_refused(tiny, family, count):
+    with pytest.raises(ConfigError, match="layers"):
+        Estimator.on_encoder(tiny(family), HEADS).keep_layers(count)
+
+
 @pytest.mark.parametrize("family", MAIN)
 def test_pairs_are_laid_out_as_the_tokenizer_does(tiny, family):
     encoder = load_pair_encoder(tiny(family))

@@ -55,6 +55,13 @@ def test_an_estimator_learns_its_training_set(train):
     assert "leaks:unfiltered" in result["signature"]
 
 
+def test_a_job_can_keep_fewer_layers(train):
+    train(*FILES, f"data.tags={SAMPLE}/dev.tags", "encoder_layers=1").json()
+    assert json.loads(Path("job/model/config.json").read_text())["num_hidden_layers"] == 1
+    assert not any(".layer.1." in name for name in load_file("job/model/model.safetensors"))
+    assert 0 <= api.load("job").score(["Save it."], ["Speichern."])[0].score <= 1
+
+
 def test_a_frozen_encoder_stays_as_it_was(train, tiny_bert):
     train(*FILES, f"data.tags={SAMPLE}/dev.tags", "optimizer.freeze_steps=4").json()
     before, after = (
