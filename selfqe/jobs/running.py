@@ -18,6 +18,7 @@ from selfqe.jobs.records import is_finished, where_it_was_run, write_record
 from selfqe.jobs.signals import requeue_if_out_of_time
 from selfqe.jobs.tasks import task_for
 from selfqe.jobs.tracking import check_login
+from selfqe.jobs.upgrading import as_it_began
 from selfqe.jobs.workers import run_in_workers
 from selfqe.labelling.helpers import helpers_on
 from selfqe.process import is_first_process
@@ -30,7 +31,7 @@ def run_job(job: Job) -> Job:
     try:
         check_launch(job.settings.trainer)
         with quiet_lightning(), failing_together(job.settings.trainer.get("num_nodes", 1)):
-            return _run(job)
+            return _run(as_it_began(job))
     except DownloadError as error:
         command = _prepare_command(job)
         raise DownloadError(f"{error}. Where there is a network, run: {command}") from error

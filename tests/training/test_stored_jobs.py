@@ -1,6 +1,7 @@
 """A sweep of format version 1: seed 1 is finished, and seed 2 was stopped after step 4."""
 
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -40,6 +41,24 @@ def test_a_setting_that_it_did_not_have_is_another_job(selfqe):
     finished = jobs_of("sweep")[0]
     job = selfqe("train", *RECIPE, "seed=1", "scheduler=cosine", f"hydra.run.dir={finished}")
     assert "optimizing.cosine" in job.refusal()
+
+
+def test_a_sweep_of_experiment_cpu_keeps_the_whole_vocabulary(selfqe):
+    recipe = [*RECIPE, "experiment=cpu", "mask_ratio=[0.15,0.85]", "optimizer.warmup_steps=null"]
+    for job in jobs_of("sweep"):
+        record = read(job / "job.json")
+        record["overrides"]["experiment"] = "cpu"
+        (job / "job.json").write_text(json.dumps(record))
+    again = selfqe("train", "-m", *recipe, "seed=1,2,3", "hydra.sweep.dir=sweep")
+    assert again.status == 0, again.err
+    assert again.err.count("finished already") == again.err.count("Going on from") == 1
+    assert len(jobs_of("sweep")) == 3 and not list(Path("sweep").rglob("pieces.json"))
+    selfqe("train", *recipe, "hydra.run.dir=new").json()
+    assert Path("new/model/pieces.json").exists()
+
+
+def test_experiment_cpu_suits_every_method(selfqe):
+    selfqe("train", *RECIPE, "experiment=cpu", "method=memory", "hydra.run.dir=new").json()
 
 
 def test_its_finished_job_can_be_extended(selfqe):
