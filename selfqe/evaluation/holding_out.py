@@ -1,9 +1,10 @@
-"""Good pairs for the methods that need no tokens: cleaned, and with a part held out."""
+"""Holding pairs out before they are tokenised, or before faults are generated from them."""
 
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from more_itertools import unique_everseen
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 HELD_OUT = 600  # pairs
 FEWEST_PAIRS = 100
+_DEV_SHARE, _DEV_SOURCES = 0.05, 500  # what `split_by_source` holds out: its share, and its limit
 _MOST_HELD_OUT = 0.2  # of a language's pairs
 _LONGEST_HELD_OUT = 120  # words of a side, so that paragraphs do not make a trial slow
 
@@ -62,6 +64,23 @@ def hold_out(good: Sequence[Segment], count: int = HELD_OUT) -> tuple[list[Segme
     first = min(shuffle_position(each.source) for each in held_out)
     log.info("Holding out %d pairs, none of which is in data.share=[0,%g].", len(held_out), first)
     return held_out, rest
+
+
+def split_by_source(parts: Sequence[Corpus]) -> tuple[list[Corpus], list[Corpus]]:
+    """A few pairs of each part, and the rest of each, which shares no source with any of them."""
+    held_out = [_few_sources(part, -(-_DEV_SOURCES // len(parts))) for part in parts]
+    return held_out, [part.without_sources_of(held_out) for part in parts]
+
+
+def _few_sources(corpus: Corpus, most: int) -> Corpus:
+    @cache
+    def read() -> list[Segment]:
+        sources = sorted({source_hash(each.source) for each in corpus.read()})
+        count = min(max(round(_DEV_SHARE * len(sources)), 2), len(sources) // 2, most)
+        chosen = set(sources[:count])
+        return [each for each in corpus.read() if source_hash(each.source) in chosen]
+
+    return corpus.derive(["few sources", _DEV_SHARE, most], read)
 
 
 def _suits_a_trial(segment: Segment) -> bool:

@@ -12,6 +12,7 @@ from selfqe.data.cache import made_once
 from selfqe.data.corpus import Corpus, join
 from selfqe.data.named import load_named
 from selfqe.errors import ConfigError
+from selfqe.evaluation.holding_out import split_by_source
 from selfqe.evaluation.splits import Split
 from selfqe.evaluation.training_set import TrainingSet
 from selfqe.files import read_json, write_json
@@ -88,11 +89,23 @@ class Inputs:
         parts = mix.texts() if mix else corpus_parts(data)
         benchmark = load_benchmark(settings.benchmark, method.features, settings.translator)
         guarded = [split.corpus for split in benchmark.values() if data.filter_leaks]
-        mix = mix and replace(mix, guarded=guarded)
         if mix and "dev" not in benchmark and (dev := mix.corpus("dev")):
             benchmark["dev"] = Split(self._with_features(dev))
+
+        def without(sets: Sequence[Corpus]) -> Corpus:
+            if mix:
+                return self._with_features(replace(mix, guarded=sets).training_set())
+            return self._prepared(parts, sets)
+
+        if "dev" not in benchmark and self._generates_faults:
+            # Hold sources out first: a row that is spoilt or turned round no longer shows its own.
+            held_out, rest = split_by_source(parts)
+            benchmark["dev"] = Split(without([*guarded, *rest]).without_sources_of(rest))
+            corpus = without([*guarded, *held_out]).without_sources_of(held_out)
+        else:
+            corpus = without(guarded)
         self.set = TrainingSet(
-            self._with_features(mix.training_set()) if mix else self._prepared(parts, guarded),
+            corpus,
             parts,
             benchmark,
             settings.encoder,
@@ -123,6 +136,11 @@ class Inputs:
     def leaks_filtered(self) -> bool:
         inherited = (each.origin.get("leaks_filtered", True) for each in self.earlier)
         return self.settings.data.filter_leaks and all(inherited)
+
+    @property
+    def _generates_faults(self) -> bool:
+        is_estimator = self.settings.method.kind == "estimator"
+        return is_estimator and any(x.source == "faults" for x in self.settings.label_sources)
 
     def _mix(self) -> Mix | None:
         settings, data = self.settings, self.settings.data
