@@ -53,7 +53,7 @@ class Mix:
     def training_set(self) -> Corpus:
         if not (corpus := self.corpus("train")):
             raise ConfigError("no part of the mix has a training set and a weight above 0")
-        return corpus.share(*self.share)
+        return corpus
 
     def corpus(self, split: str) -> Corpus | None:
         """For dev it is small, and made from those of the named sets that have a dev set."""
@@ -68,15 +68,16 @@ class Mix:
         grades = _corpora(own.graded_by, split) if own.graded_by else []
         if own.graded_by and len(grades) != len(corpora):
             raise ConfigError(f"{own.graded_by} does not have one set for each of {own.data}")
+        guarded, share = (self.guarded, self.share) if split == "train" else ((), (0, 1))
         parts = []
         for index, corpus in enumerate(corpora):
             weight = own.weight if split == "train" else _share_for_dev(corpus)
-            if own.source == "faults":
-                guarded = self.guarded if split == "train" else ()
-                parts.append(own.generated(corpus, self.encoder, weight, guarded))
+            if own.source == "faults":  # a spoilt row no longer shows which share it is of
+                parts.append(own.generated(corpus.share(*share), self.encoder, weight, guarded))
             else:
                 labelled = own.label(corpus, self.translator, self.encoder)
-                parts.append(_weighted(on_one_scale(labelled, *grades[index : index + 1]), weight))
+                scaled = on_one_scale(labelled, *grades[index : index + 1])
+                parts.append(_weighted(scaled, weight).share(*share))
         return parts
 
 

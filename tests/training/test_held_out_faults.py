@@ -23,3 +23,16 @@ def test_no_variant_of_a_held_out_source_is_trained_on(in_a_mix, quick, tmp_path
     trained = [each for each in data.corpus.read() if source_hash(each.source) not in seen]
     assert len(data.dev.segments) >= 5 and len(data.tokens) > 150
     assert {origin[x.id] for x in trained}.isdisjoint(origin[x.id] for x in data.dev.segments)
+
+
+def test_a_mix_generates_faults_only_from_its_share(quick, tmp_path):
+    sides = ((SAMPLE / f"train.{x}").read_text("utf-8").splitlines() for x in ("src", "pe"))
+    rows = map("\t".join, zip(*sides, strict=True))
+    path = tmp_path / "pairs.tsv"
+    path.write_text("\n".join(["source\ttranslation", *rows]), "utf-8")
+    mix = [f"+mix.own={{data: '{path}', source: faults}}", "data.share=[0,0.5]"]
+    overrides = ["method=estimator", "data=custom", *quick, *mix]
+    data = Inputs(compose_job("train", overrides, tmp_path).settings).set
+    allowed = {each.id for each in data.parts[0].share(0, 0.5).read()}
+    trained = {each.id for each in data.corpus.read()}
+    assert len(trained) > 100 and trained <= allowed
