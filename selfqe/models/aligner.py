@@ -42,14 +42,10 @@ class Aligner(PackedModel):
         self.transformer.embeddings.register_forward_hook(lambda _, __, output: output.to(dtype))
 
     def forward(self, tokens: Tokens) -> Vectors:
-        layers, middle = self.transformer.encoder.layer, []
-        hook = layers[max(round(len(layers) * 2 / 3), 1) - 1].register_forward_hook(
-            lambda _, __, output: middle.append(output[0])
-        )
-        with hook:
-            last = self.encode(tokens)
+        layer = max(round(self.transformer.config.num_hidden_layers * 2 / 3), 1)
+        last, middle = self.encode_with_layer(tokens, layer)
         sentences = last[tokens.boundaries[:-1].long()].float()
         if self.transformer.pooler is not None:
             sentences = self.transformer.pooler(sentences[:, None])
-        pieces = torch.stack([middle[0], last]).float()
+        pieces = torch.stack([middle, last]).float()
         return Vectors(normalize(pieces, dim=-1), normalize(sentences, dim=-1))

@@ -19,7 +19,7 @@ from selfqe.models.attention import flash_takes, has_flash_attention
 from selfqe.models.devices import is_gpu
 from selfqe.models.dropout import use_quick_dropout
 from selfqe.models.folders import ADAPTER
-from selfqe.models.layers import keep_lowest_layers, linear_layers
+from selfqe.models.layers import keep_lowest_layers, linear_layers, stack_of
 from selfqe.models.mapped import MappedRows
 from selfqe.models.padding import rectangles
 from selfqe.models.pretrained import Base, Name, load_pretrained, locate, with_bases
@@ -71,6 +71,16 @@ class PackedModel(nn.Module):
             if self.packed:
                 return self._encode_packed(tokens)
             return run_padded(self.transformer.base_model, tokens)
+
+    def encode_with_layer(self, tokens: Tokens, layer: int) -> tuple[Tensor, Tensor]:
+        """The last layer's vectors, and those of `layer`, counted from 1. Each is [T, hidden]."""
+        if not self.packed:
+            raise ModelError(f"selfqe cannot read the middle layers of {self.name}")
+        _, stack = stack_of(self.transformer.base_model)
+        outputs = []
+        with stack[layer - 1].register_forward_hook(lambda _, __, x: outputs.append(x[0])):
+            last = self.encode(tokens)
+        return last, outputs[0].view_as(last)
 
     def _encode_packed(self, tokens: Tokens) -> Tensor:
         base_model, device = self.transformer.base_model, tokens.ids.device

@@ -84,8 +84,10 @@ class Estimator(PackedModel):
         save_file(self.heads.state_dict(), folder / HEADS_FILE)
 
     def forward(self, packed: Packed, features: Tensor, frozen: bool = False) -> dict[str, Tensor]:
+        return self._outputs(self.encode(packed.tokens, frozen), packed, features)
+
+    def _outputs(self, hidden: Tensor, packed: Packed, features: Tensor) -> dict[str, Tensor]:
         """The heads' outputs. They are small, so they stay in fp32."""
-        hidden = self.encode(packed.tokens, frozen)
         with torch.autocast(hidden.device.type, enabled=False):
             return self.heads(hidden.float(), packed, features)
 
@@ -120,10 +122,16 @@ class Estimator(PackedModel):
 
         Where the best path has O, `iob` holds minus the I- tag of the likeliest severity.
         """
-        outputs = self(packed, features)
+        if layer := self.config.difficulty_layer:
+            hidden, middle = self.encode_with_layer(packed.tokens, layer)
+        else:
+            hidden = self.encode(packed.tokens)
+        outputs = self._outputs(hidden, packed, features)
         results = {head: (-outputs[head]).sigmoid() for head in TAG_HEADS if head in outputs}
         if "sentence" in outputs:
             results["sentence"] = self.heads.labels.undo(outputs["sentence"])
+            if layer:
+                results["sentence"] += self.heads.difficulty(middle, packed)
         if "iob" in outputs:
             emissions, side = outputs["iob"], packed.translation
             path = unpadded(self._crf.decode(emissions, side.counts), side)  # [W]

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from selfqe.encoding.packing import Packed
 from selfqe.errors import ModelError
 from selfqe.models.comparison import FIRST_WEIGHT, compare
+from selfqe.models.difficulty import Difficulty
 from selfqe.models.padding import padded
 from selfqe.models.pooling import gap_vectors, mean_by, pair_means, word_vectors
 from selfqe.spans import IOB_TAGS
@@ -46,6 +47,7 @@ class HeadsConfig:
     checks_language: bool = False  # a translation that is not in its stated language loses score
     # A model knows less about a short pair, and hedges. Its value gets this times `shortness`.
     length_allowance: float = 0.0
+    difficulty_layer: int | None = None  # the layer, from 1, that `Difficulty` reads when scoring
 
 
 class Standardiser(nn.Module):
@@ -130,6 +132,8 @@ class Heads(nn.Module):
             )
         else:
             self.sentence = sentence_head(width=width, features=len(config.features))
+        if config.difficulty_layer:
+            self.difficulty = Difficulty(width)
         self.labels = Standardiser(1)
         self.features = Standardiser(len(config.features))
 

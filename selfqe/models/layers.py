@@ -9,7 +9,7 @@ from selfqe.errors import ConfigError
 
 def linear_layers(base_model: Any, first_layer: int = 0) -> dict[str, nn.Linear]:
     """By name, the linear layers in the encoder's stack, from its layer `first_layer` on."""
-    prefix, stack = _stack(base_model)
+    prefix, stack = stack_of(base_model)
     return {
         name: module
         for index in range(first_layer, len(stack))
@@ -20,7 +20,7 @@ def linear_layers(base_model: Any, first_layer: int = 0) -> dict[str, nn.Linear]
 
 def keep_lowest_layers(base_model: Any, count: int) -> None:
     """Drop the others from the config too, so that a saved model opens as a smaller stock one."""
-    config, (_, stack) = base_model.config, _stack(base_model)
+    config, (_, stack) = base_model.config, stack_of(base_model)
     if len(stack) != config.num_hidden_layers:  # such as ALBERT, which repeats one layer
         raise ConfigError(f"selfqe cannot drop layers of {config.model_type}")
     if not 1 <= count <= len(stack):
@@ -31,7 +31,7 @@ def keep_lowest_layers(base_model: Any, count: int) -> None:
         config.layer_types = config.layer_types[:count]
 
 
-def _stack(base_model: Any) -> tuple[str, nn.ModuleList]:
+def stack_of(base_model: Any) -> tuple[str, nn.ModuleList]:
     """The largest list of modules, and its name."""
     stacks = (each for each in base_model.named_modules() if isinstance(each[1], nn.ModuleList))
     return max(stacks, key=lambda each: _size(each[1]), default=("", nn.ModuleList()))

@@ -10,12 +10,15 @@ from random import Random
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.torch import save_file
 from sklearn.linear_model import QuantileRegressor
 
 from selfqe.data.named import GROUPS, load_named
 from selfqe.errors import ModelError
 from selfqe.labelling.human import good_pairs
+from selfqe.models.folders import HEADS_FILE
 from selfqe.models.heads import TAG_HEADS
+from selfqe.recipes.difficulty import fit_difficulty
 from selfqe.scoring.estimator import EstimatorScorer, shortness
 from selfqe.scoring.loading import load
 from selfqe.scoring.manifest import Thresholds
@@ -23,6 +26,7 @@ from selfqe.scoring.thresholds import Scored
 from selfqe.segments import Segment
 
 _OF_EACH_SET = 60  # good pairs
+_JUDGED = 1000  # of each language pair, to fit the difficulty to
 # The share of good words, gaps, source words and segments that the thresholds flag.
 _FALSE_ALARMS = {"words": 0.07, "gaps": 0.002, "source": 0.02, "segment": 0.2}
 _CREDITS = (
@@ -43,30 +47,37 @@ def good_pairs_of(split: str) -> list[Segment]:
     return pairs
 
 
+def judged_sets() -> list[list[Segment]]:
+    sets = (list(load_named(name, "train").read()) for name in GROUPS["wmt20_da"])
+    return [Random(0).sample(segments, _JUDGED) for segments in sets]
+
+
 def allowance_for(lengths: NDArray, scores: NDArray) -> float:
     """With it, one cut-off sends as many good short texts to review as good long ones."""
     line = QuantileRegressor(quantile=_FALSE_ALARMS["segment"], alpha=0)
     return round(-float(line.fit(lengths[:, None], scores).coef_[0]), 3)
 
 
-def thresholds_for(good: Scored, scores: NDArray) -> Thresholds:
+def thresholds_for(good: Scored) -> Thresholds:
     """One set for all languages, so that those it never saw are treated alike."""
     values = {head: np.concatenate([each.tags[head] for _, each in good]) for head in TAG_HEADS}
-    values["segment"] = scores
+    values["segment"] = np.array([each.score for _, each in good])
     return {x: round(float(np.quantile(values[x], share)), 3) for x, share in _FALSE_ALARMS.items()}
 
 
-def finish(job: Path, folder: Path, good: list[Segment], int8: bool) -> None:
+def finish(
+    job: Path, folder: Path, good: list[Segment], judged: list[list[Segment]], int8: bool
+) -> None:
     model = load(job, precision="int8" if int8 else "auto")
     scorer = model.scorer
     if not isinstance(scorer, EstimatorScorer):
         raise ModelError(f"{job} is not a job of experiment=ready_made")
-    scored = list(model.predict(good))
     lengths = np.array([shortness(scorer.encoder.encode(each)) for each in good])
-    scores = np.array([each.score for _, each in scored])
-    allowance = allowance_for(lengths, scores)
-    model.manifest.estimator = replace(scorer.model.config, length_allowance=allowance)
-    model.thresholds = thresholds_for(scored, scores + allowance * lengths)
+    allowance = allowance_for(lengths, np.array([each.score for _, each in model.predict(good)]))
+    fit_difficulty(scorer, judged, good)
+    scorer.model.config = replace(scorer.model.config, length_allowance=allowance)
+    model.manifest.estimator = scorer.model.config
+    model.thresholds = thresholds_for(list(model.predict(good)))
     origin = model.manifest.origin
     del origin["languages"]  # or users would be warned of every language pair but these
     origin["threshold"] = (
@@ -76,6 +87,7 @@ def finish(job: Path, folder: Path, good: list[Segment], int8: bool) -> None:
     origin["notes"] = [_CREDITS]
     model.manifest.int8 = int8
     model.save(folder)
+    save_file(scorer.model.heads.state_dict(), folder / HEADS_FILE)  # now with the difficulty
 
 
 if __name__ == "__main__":
@@ -84,4 +96,4 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--int8", action="store_true", help="it was measured to hold in int8")
     flags = parser.parse_args()
-    finish(flags.job, flags.folder, good_pairs_of("dev"), flags.int8)
+    finish(flags.job, flags.folder, good_pairs_of("dev"), judged_sets(), flags.int8)

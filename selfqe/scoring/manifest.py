@@ -17,7 +17,7 @@ from selfqe.scoring.blend import HEADS, Blend
 from selfqe.scoring.linear_score import LinearScore
 from selfqe.scoring.settings import ScoringChoice
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # By head (words, gaps, source), or `words:de` for one language; `segment` is a review cut-off.
 Thresholds = dict[str, float]

@@ -37,7 +37,7 @@ def test_a_trained_models_folder_holds_no_pickle(masked_lm, estimator):
     for folder in (masked_lm, estimator):
         assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors", ".md"}
         assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
-        assert read_json(folder / "selfqe.json")["format_version"] == 3
+        assert read_json(folder / "selfqe.json")["format_version"] == 4
     assert result_of(masked_lm.parent) == result_of(masked_lm)  # a job stands for its model
 
 
@@ -87,7 +87,7 @@ def test_a_folder_from_before_safetensors_scores_but_is_not_copied(tiny_bert, tm
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("selfqe.json", {"format_version": 4, "new": 1}, "format version 4: upgrade selfqe"),
+        ("selfqe.json", {"format_version": 5, "new": 1}, "format version 5: upgrade selfqe"),
         ("selfqe.json", {"format_version": "one"}, "no format_version"),
         ("selfqe.json", {"kind": "oracle"}, "damaged: kind"),
         ("selfqe.json", {"kind": "ensemble", "estimator": None}, "has members"),
@@ -254,7 +254,7 @@ def test_a_missing_model_is_named_and_a_mistyped_path_stays_off_the_hub(hub):
         for version, kind in (("format-1", "ensemble"), ("format-2", "blend"))
         for member in ("", "/members/0", "/members/1")
     ]
-    + [("format-3", "adapter")],
+    + [("format-3", "adapter"), ("format-4", "adapter")],
 )
 def test_stored_folders_give_the_scores_they_gave_when_saved(hub, version, name):
     """Released folders must open for ever: if this fails, mend the code, not the stored files."""

@@ -7,8 +7,10 @@ from support import SAMPLE, save_untrained_adapter
 from selfqe import load
 from selfqe.data.lines import read_pairs
 from selfqe.models.pretrained import ready_made_folder
+from selfqe.recipes.difficulty import fit_difficulty, linear_fit
 from selfqe.recipes.ready_made import allowance_for, finish
 from selfqe.scoring.manifest import Manifest
+from selfqe.segments import Labels, Segment
 
 
 def test_the_allowance_undoes_a_bias_against_short_pairs():
@@ -18,11 +20,42 @@ def test_the_allowance_undoes_a_bias_against_short_pairs():
     assert allowance_for(lengths, scores) == pytest.approx(0.3, abs=0.02)
 
 
+def hard_if_it_has(word, segments):
+    return [replace(x, labels=Labels(-4.0 * (word in x.source.split()))) for x in segments]
+
+
+def test_the_difficulty_is_what_varies_within_a_language_and_not_between_them():
+    rng = np.random.default_rng(0)
+    shifts = np.array([[0, 0, 0], [0, 30, 0], [0, -30, 0]])
+    first, second, unjudged = rng.normal(size=(3, 500, 3)) + shifts[:, None]
+    scores = [own[:, 0] + own[:, 1] for own in (first, second)]
+    weight, bias = linear_fit([first, second], scores, [unjudged])
+    assert weight[0] > 0.2 and abs(weight[2]) < 0.05
+    assert abs((unjudged @ weight + bias).mean()) < 1  # by the scores alone it would be 15
+
+
+def test_the_difficulty_moves_only_the_scores_of_long_pairs(tiny_bert, tmp_path):
+    job = save_untrained_adapter(tmp_path / "job", tiny_bert)
+    good = list(read_pairs(SAMPLE / "train.src", SAMPLE / "train.pe"))
+    judged, short = hard_if_it_has("the", good), Segment("the", "die")
+    model = load(job, precision="fp32")
+    before = [each for _, each in model.predict([short, *good])]
+    fit_difficulty(model.scorer, [judged], good)
+    after = [each for _, each in model.predict([short, *good])]
+
+    moved = [new.score - old.score for old, new in zip(before, after, strict=True)]
+    assert moved[0] == 0
+    assert np.corrcoef(moved[1:], [each.labels.sentence for each in judged])[0, 1] > 0.2
+    assert np.array_equal(before[1].tags["words"], after[1].tags["words"])
+    ((_, alone),) = model.predict([good[5]])
+    assert alone.score == pytest.approx(after[6].score, abs=1e-5)
+
+
 def test_the_finished_folder_flags_the_shares_that_its_card_states(tiny_bert, tmp_path):
     job = save_untrained_adapter(tmp_path / "job", tiny_bert)
     replace(Manifest.read(job), origin={"languages": []}).write(job)
     good = list(read_pairs(SAMPLE / "train.src", SAMPLE / "train.pe"))
-    finish(job, tmp_path / "finished", good, int8=False)
+    finish(job, tmp_path / "finished", good, [hard_if_it_has("the", good)], int8=False)
 
     model = load(tmp_path / "finished")
     results = list(model.assess(good))
