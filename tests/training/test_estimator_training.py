@@ -185,6 +185,12 @@ def test_every_experiment_composes(experiment, tmp_path):
     assert (settings.method.kind == "masked_lm") == (experiment in ("best", "cpu", "demo", "paper"))
 
 
+@pytest.mark.parametrize("method", ["estimator", "memory"])
+def test_experiment_cpu_suits_other_methods_too(method, tmp_path):
+    settings = compose_job("train", ["experiment=cpu", f"method={method}"], tmp_path).settings
+    assert (settings.method.kind, settings.batch_size) == (method, 16)
+
+
 def test_kiwi_takes_the_published_settings_of_its_pair(tmp_path):
     settings = compose_job(
         "train", ["experiment=kiwi_glass_box", "data=wmt20_da_et_en"], tmp_path

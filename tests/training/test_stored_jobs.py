@@ -57,10 +57,6 @@ def test_a_sweep_of_experiment_cpu_keeps_the_whole_vocabulary(selfqe):
     assert Path("new/model/pieces.json").exists()
 
 
-def test_experiment_cpu_suits_every_method(selfqe):
-    selfqe("train", *RECIPE, "experiment=cpu", "method=memory", "hydra.run.dir=new").json()
-
-
 def test_its_finished_job_can_be_extended(selfqe):
     finished = jobs_of("sweep")[0]
     selfqe("train", *RECIPE, "seed=1", "trainer.max_steps=8", f"hydra.run.dir={finished}").json()
