@@ -18,7 +18,7 @@ from selfqe.segments import Segment
 Results = Sequence[tuple[Case, Prediction]]
 
 # A threshold catches this share of the generated slips, unless that raises too many false alarms.
-_CATCH = 0.85
+_CATCH = 0.9
 # The share of good words that may be flagged. It is low for short texts, since most are right and
 # one flag condemns them. A long sentence is seldom right throughout, and flags say where to look.
 _LONG = 20  # words of a source

@@ -15,6 +15,7 @@ from selfqe.scoring.blend import (
     SHORTNESS,
     Blend,
     BlendScorer,
+    Members,
     Sum,
     inputs,
 )
@@ -30,9 +31,13 @@ _SENTENCE_PENALTY, _TAG_PENALTY, _JOINT_PENALTY = 0.03, 0.003, 0.1
 # A member that was trained on such faults seems better still, so its share of the weight is capped.
 _MOST_IF_REHEARSED = 1 / 3
 _FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvote many slips
+_OMISSION_WEIGHT = 2  # beside a masked LM, which finds every other fault and would hide these
 # A source that the corpus covers less than all but this share of its own is of another kind of
 # text. Its words would be flagged just for being new, so trust fades over this much coverage.
-_STRANGE_SHARE, _FADING = 0.1, 0.1
+# A masked LM knows the language from before, and so still helps where counts no longer do.
+_STRANGE_SHARE = {MemoryScorer: 0.1, MaskedLMScorer: 0.05}
+_FADING = 0.1
+_UNREADABLE = "too few of the pairs have words that the models can read"
 
 
 def tune_blend(model: Model, trial: Sequence[Case], rehearsed: int | None = None) -> None:
@@ -43,32 +48,45 @@ def tune_blend(model: Model, trial: Sequence[Case], rehearsed: int | None = None
     scorer = model.scorer
     assert isinstance(scorer, BlendScorer)
     trial = [case for case in trial if is_judged_by_model(model, case.segment)]
+    if not trial:
+        raise InputError(_UNREADABLE)
     members = ask_members(model, [case.segment for case in trial])
-    learned = [
-        index
-        for index, member in enumerate(scorer.members)
-        if isinstance(member, MemoryScorer | MaskedLMScorer)
-    ]
-    coverages = [
-        np.repeat(inputs(own, "words")[COVERAGE], len(case.segment.translation))
-        for case, own in zip(trial, members, strict=True)
-    ]
-    usual = float(np.quantile(np.concatenate(coverages), _STRANGE_SHARE)) if trial else 1.0
+    fading = _fading(scorer, trial, members)
+    has_masked_lm = any(isinstance(each, MaskedLMScorer) for each in scorer.members)
     sums = {}
     for head in HEADS:
-        weight = _FAULT_WEIGHT if head == "words" else 1
         examples = [
-            Example(own, _as_score(case.segment), weight if case.kind == "fault" else 1)
+            Example(own, _as_score(case.segment), _weight(case, head, has_masked_lm))
             for case, own in zip(trial, members, strict=True)
         ]
-        trust = dict.fromkeys(learned, (0.0, 1.0) if head == SENTENCE else (usual - _FADING, usual))
+        trust = dict.fromkeys(fading, (0.0, 1.0)) if head == SENTENCE else fading
         if fitted := _fit(examples, head, trust, len(scorer.members)):
             sums[head] = fitted if rehearsed is None else _capped(fitted, rehearsed)
     if SENTENCE not in sums:
-        raise InputError("too few of the pairs have words that the models can read")
+        raise InputError(_UNREADABLE)
     scorer.blend = model.manifest.blend = Blend(sums=sums)
     model.manifest.origin["weights"] = "fitted to generated faults"
     set_thresholds_from(model, list(zip(trial, map(scorer.combine, members), strict=True)))
+
+
+def _weight(case: Case, head: str, has_masked_lm: bool) -> float:
+    if case.kind != "fault":
+        return 1
+    if head == "words":
+        return _FAULT_WEIGHT
+    is_omission = 1 not in (getattr(case.segment.labels, "words", None) or ())
+    return _OMISSION_WEIGHT if head == SENTENCE and has_masked_lm and is_omission else 1
+
+
+def _fading(
+    scorer: BlendScorer, trial: Sequence[Case], members: Sequence[Members]
+) -> dict[int, tuple[float, float]]:
+    """For each member that learned from the corpus, the coverages between which trust fades."""
+    coverages = [inputs(own, "words")[COVERAGE][0] for own in members]
+    by_character = np.repeat(coverages, [len(case.segment.translation) for case in trial])
+    shares = (_STRANGE_SHARE.get(type(member)) for member in scorer.members)
+    usual = {at: float(np.quantile(by_character, x)) for at, x in enumerate(shares) if x}
+    return {at: (coverage - _FADING, coverage) for at, coverage in usual.items()}
 
 
 def _fit(

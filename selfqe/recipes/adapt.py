@@ -20,12 +20,12 @@ from selfqe.jobs.running import only_process_in, run_job
 from selfqe.labelling.human import good_pairs
 from selfqe.labelling.trial import make_trial
 from selfqe.models.folders import weights_fingerprint
-from selfqe.models.pretrained import Base, Name, locate, ready_made_folder, with_bases
+from selfqe.models.pretrained import LABSE, Base, Name, locate, ready_made_folder, with_bases
 from selfqe.progress import progress
 from selfqe.scoring.alignment import DEFAULT_ENCODER
 from selfqe.scoring.languages import summarise_languages
 from selfqe.scoring.loading import load
-from selfqe.scoring.manifest import manifests_in
+from selfqe.scoring.manifest import Manifest, manifests_in
 from selfqe.scoring.memory import WHAT_COUNTS_REVEAL
 from selfqe.scoring.untrained import write_alignment, write_memory
 from selfqe.segments import Segment
@@ -146,7 +146,11 @@ class Adaptation:
         paths = [self._work / f"corpus-{number}.jsonl" for number in range(len(flags))]
         for path, flag in zip(paths, flags, strict=True):
             write_lines(path, (_json_line(each) for each in rest if each.pretokenized == flag))
-        return run_job(self._training(paths, flags)).model
+        folder = run_job(self._training(paths, flags)).model
+        manifest = Manifest.read(folder)
+        manifest.int8 = manifest.origin.get("encoder") == LABSE  # no other encoder was measured
+        manifest.write(folder)
+        return folder
 
     def _training(self, paths: Sequence[Path], pretokenized: Sequence[bool]) -> Job:
         fixed = [

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from selfqe.files import whole_folder
-from selfqe.models.pretrained import Base, Name
+from selfqe.models.pretrained import LABSE, Base, Name
 from selfqe.scoring.card import write_description
 from selfqe.scoring.manifest import Manifest
 from selfqe.scoring.memory import WHAT_COUNTS_REVEAL, MemoryScorer
@@ -25,5 +25,7 @@ def write_alignment(folder: Path, encoder: Name, origin: Mapping[str, Any]) -> N
     """The folder names the encoder and its revision, and has no thresholds yet."""
     base = Base.of(encoder)
     origin = {**origin, "encoder": base.name}
+    holds_in_int8 = base.name == LABSE  # no other encoder was measured
+    manifest = Manifest("alignment", encoder=base._asdict(), int8=holds_in_int8, origin=origin)
     with whole_folder(folder) as draft:
-        write_description(draft, Manifest("alignment", encoder=base._asdict(), origin=origin))
+        write_description(draft, manifest)

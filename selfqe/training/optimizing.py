@@ -22,6 +22,11 @@ def cosine(progress: float) -> float:
     return (1 + math.cos(math.pi * progress)) / 2
 
 
+def late(progress: float) -> float:
+    """The full rate until the last 30% of the run. A short run learns more this way."""
+    return min((1 - progress) / 0.3, 1.0)
+
+
 def constant(progress: float) -> float:
     return 1.0
 

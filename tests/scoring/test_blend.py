@@ -6,6 +6,7 @@ import torch
 
 from selfqe.errors import ModelError
 from selfqe.evaluation import default_thresholds, self_tuning
+from selfqe.labelling.trial import Case
 from selfqe.scoring.blend import Blend, BlendScorer, Sum, WeightedInput
 from selfqe.scoring.blend_fitting import Example, fit_sum, refit
 from selfqe.scoring.manifest import Manifest
@@ -90,6 +91,17 @@ def test_a_member_that_finds_every_generated_fault_leaves_the_others_a_say():
     assert perfect.weight > fair.weight > 0.4 * perfect.weight
 
 
+def test_an_omission_counts_double_only_for_the_sentence_and_beside_a_masked_lm():
+    def fault(words):
+        return Case(Segment("a b c", "x y", labels=Labels(0.3, words)), "fault")
+
+    omission, wrong_word = fault([0.0, 0.0]), fault([0.0, 1.0])
+    assert self_tuning._weight(omission, "sentence", has_masked_lm=True) == 2
+    assert self_tuning._weight(omission, "sentence", has_masked_lm=False) == 1
+    assert self_tuning._weight(omission, "source", has_masked_lm=True) == 1
+    assert self_tuning._weight(wrong_word, "sentence", has_masked_lm=True) == 1
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [
@@ -105,7 +117,7 @@ def test_a_member_that_was_trained_on_such_faults_gets_at_most_a_third(before, a
 
 
 @pytest.mark.parametrize(
-    ("length", "slips", "flagged"), [(5, 0.9, 0.03), (30, 0.9, 0.25), (30, 0.1, 0.085)]
+    ("length", "slips", "flagged"), [(5, 0.9, 0.03), (30, 0.9, 0.25), (30, 0.1, 0.09)]
 )
 def test_the_threshold_catches_the_slips_within_the_bearable_false_alarms(length, slips, flagged):
     good = np.linspace(0, 1, 1000)

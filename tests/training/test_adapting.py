@@ -79,6 +79,13 @@ def test_a_stopped_run_keeps_its_masked_lm(adapted, quick, monkeypatch):
     done = adapted(*arguments)
     assert done.status == 0 and "masked_lm is finished already" in done.err, done.err
     assert kinds("out/model") == ["memory", "alignment", "masked_lm"]
+    members = [read_json(x) for x in Path("out/model").glob("members/*/selfqe.json")]
+    assert not any(each["int8"] for each in members)  # only LaBSE was measured in int8
+    memory, masked_lm = (
+        next(x.trust for x in load("out").scorer.blend.sums["words"].terms if x.name[0] == index)
+        for index in "02"
+    )
+    assert masked_lm[1] <= memory[1]
     assert not Path("out/unfinished").exists()
 
 

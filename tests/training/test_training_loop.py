@@ -17,7 +17,7 @@ from selfqe.evaluation.dev_figures import Validation
 from selfqe.jobs import pacing, running
 from selfqe.scoring.model import Model
 from selfqe.training.module import QEModule
-from selfqe.training.optimizing import Optimizer, constant, cosine
+from selfqe.training.optimizing import Optimizer, constant, cosine, late
 
 OWN_CORPUS = ["data=custom", f"data.source={SAMPLE}/train.src", f"data.target={SAMPLE}/train.pe"]
 
@@ -172,6 +172,7 @@ def test_the_rate_warms_up_and_then_decays():
         return [Optimizer(steps=6, warmup_steps=2, **options).factor(step) for step in range(7)]
 
     assert factors() == [0.5, 1, 1, 0.75, 0.5, 0.25, 0]
+    assert factors(decay=late) == pytest.approx([0.5, 1, 1, 1, 1, 0.833, 0], abs=1e-3)
     assert factors(decay=cosine) == pytest.approx([0.5, 1, 1, 0.854, 0.5, 0.146, 0], abs=1e-3)
     assert factors(decay=constant) == [0.5, 1, 1, 1, 1, 1, 1]
     assert factors(first_step=3)[3:] == [0.375, 0.5, 0.25, 0]
