@@ -73,7 +73,7 @@ def where_it_was_run(job: Job, contents: Contents) -> Job:
     for path in sorted(job.folder.parent.glob(f"*/{RECORD}")):
         with suppress(InputError):  # its own job reports a damaged record
             record = read_record(path.parent)
-            before = _settings_in(record)
+            before = settings_in(record)
             same = all(before.get(key) == now[key] for key in swept)
             if same and not record.get("extended") and not _changed(record, job, contents):
                 return replace(job, folder=path.parent)
@@ -124,7 +124,7 @@ def _changed(record: Mapping[str, Any], job: Job, contents: Contents) -> dict[st
     """What differs between a record and a job, by key, in words."""
     if record["kind"] != job.kind:
         return {"kind": f"the command `selfqe {record['kind']}`"}
-    before, now = _settings_in(record), dict(_flat(job.config))
+    before, now = settings_in(record), dict(_flat(job.config))
     keys = sorted(before.keys() | now.keys())
     if before.get("method.kind") != now.get("method.kind"):
         keys = ["method.kind"]
@@ -152,7 +152,7 @@ def _is_longer(key: str, job: Job) -> bool:
     """Whether the change of this setting only makes the recorded run longer."""
     if key not in _LENGTHS:
         return False
-    before, now = _settings_in(job.record), dict(_flat(job.config))
+    before, now = settings_in(job.record), dict(_flat(job.config))
     if before.get(key) and now.get(key) and now[key] > before[key]:
         return True
     # `max_steps` may replace a length in epochs, or an earlier extension, if it is still ahead.
@@ -161,7 +161,7 @@ def _is_longer(key: str, job: Job) -> bool:
     return bool(may_be_set) and steps > last_step(job.folder)
 
 
-def _settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
+def settings_in(record: Mapping[str, Any]) -> dict[str, Any]:
     settings = dict(_flat(record["config"]))
     if "user_code" in record:  # which version 1 lacks
         return settings

@@ -1,31 +1,53 @@
-"""Jobs and sweeps that began before an upgrade changed their experiment's settings."""
+"""Jobs and sweeps that began before an upgrade changed a setting of their experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from selfqe.errors import InputError
 from selfqe.jobs.job import RECORD, Job, read_record
+from selfqe.jobs.records import settings_in
 
-_NOW_CUT = ("cpu", "demo")  # experiments that trained the whole vocabulary before 0.2.0
+
+class Former(NamedTuple):
+    """The value that an experiment gave a setting before version 0.2.0."""
+
+    key: str
+    value: str
+    group: str | None = None  # a config group that sets it too
+
+
+_WHOLE_VOCABULARY = Former("method.vocabulary", "all")
+_FORMER = {
+    "cpu": _WHOLE_VOCABULARY,
+    "demo": _WHOLE_VOCABULARY,
+    "best": Former("scheduler._target_", "selfqe.training.optimizing.linear", "scheduler"),
+}
 
 
 def as_it_began(job: Job) -> Job:
-    """A job keeps the whole vocabulary if it began with it, or if its sweep did."""
-    method = getattr(job.settings, "method", None)
-    if method is None or method.kind != "masked_lm" or not _takes_the_default(job.overrides):
+    """A job keeps the former value if it began with it, or if its sweep did."""
+    if not (former := _left_to_the_experiment(job.overrides)):
         return job
+    section, _, name = former.key.partition(".")
+    fields = job.config.get(section, {})
+    began_so = (
+        settings_in(record).get(former.key) == former.value
+        for record in _records(job)
+        if _left_to_the_experiment(record["overrides"]) == former
+    )
+    if name not in fields or not any(began_so):
+        return job
+    kind = type(getattr(job.settings, section))
+    return job.with_settings(**{section: kind(**fields | {name: former.value})})
+
+
+def _left_to_the_experiment(overrides: Mapping[str, str]) -> Former | None:
+    former = _FORMER.get(overrides.get("experiment", ""))
+    return former if former and {former.key, former.group}.isdisjoint(overrides) else None
+
+
+def _records(job: Job) -> Iterator[dict[str, Any]]:
     for path in job.folder.parent.glob(f"*/{RECORD}") if job.group else job.folder.glob(RECORD):
         with suppress(InputError):  # its own job reports a damaged record
-            record = read_record(path.parent)
-            before = record["config"].get("method", {})
-            was_whole = (before.get("kind"), before.get("vocabulary", "all")) == (
-                "masked_lm",
-                "all",
-            )
-            if was_whole and _takes_the_default(record["overrides"]):
-                return job.with_settings(method=method.model_copy(update={"vocabulary": "all"}))
-    return job
-
-
-def _takes_the_default(overrides: Mapping[str, str]) -> bool:
-    return overrides.get("experiment") in _NOW_CUT and "method.vocabulary" not in overrides
+            yield read_record(path.parent)

@@ -57,6 +57,17 @@ def test_a_sweep_of_experiment_cpu_keeps_the_whole_vocabulary(selfqe):
     assert Path("new/model/pieces.json").exists()
 
 
+def test_a_job_of_experiment_best_keeps_its_linear_decay(selfqe, quick):
+    selfqe("train", "experiment=best", *quick, "scheduler=linear", "hydra.run.dir=job").json()
+    record = read(Path("job/job.json"))
+    del record["overrides"]["scheduler"]  # as when that was the experiment's own
+    Path("job/job.json").write_text(json.dumps(record))
+    again = selfqe("train", "experiment=best", *quick, "hydra.run.dir=job")
+    assert again.status == 0 and "finished already" in again.err, again.err
+    other = selfqe("train", "experiment=best", *quick, "scheduler=late", "hydra.run.dir=job")
+    assert "optimizing.late" in other.refusal()
+
+
 def test_its_finished_job_can_be_extended(selfqe):
     finished = jobs_of("sweep")[0]
     selfqe("train", *RECIPE, "seed=1", "trainer.max_steps=8", f"hydra.run.dir={finished}").json()
