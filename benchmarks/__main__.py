@@ -12,7 +12,7 @@ set_up_process()  # as the commands do, and for the baselines too; it must prece
 import torch  # noqa: E402
 from tabulate import tabulate  # noqa: E402
 
-from benchmarks import ready_made_speed, scoring, serving, text, training  # noqa: E402
+from benchmarks import ready_made_speed, scoring, serving, text, time_to_quality, training  # noqa: E402
 from benchmarks.harness import Bench  # noqa: E402
 from selfqe.data.cache import download_folder  # noqa: E402
 from selfqe.models.devices import pick_device  # noqa: E402
@@ -23,6 +23,7 @@ GROUPS = {
         training.training, training.validation, training.sweeps, scoring.scoring, scoring.student,
         scoring.shapes, scoring.startup, scoring.file_to_file, text.readers, text.labelling,
         text.tokenising, text.streaming, serving.serving, ready_made_speed.ready_made,
+        time_to_quality.time_to_quality,
     )
 }  # fmt: skip
 

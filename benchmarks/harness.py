@@ -86,13 +86,22 @@ class Bench:
         return self._untrained_student(self.encoder, "student")
 
     @cached_property
+    def half_student(self) -> Path:
+        return self._untrained_student(self.encoder, "half_student", keep=6)
+
+    @cached_property
     def tiny_student(self) -> Path:
         return self._untrained_student(self.tiny, "tiny_student", hidden_size=8)
 
-    def _untrained_student(self, encoder: str | Path, name: str, **sizes: int) -> Path:
+    def _untrained_student(
+        self, encoder: str | Path, name: str, keep: int | None = None, **sizes: int
+    ) -> Path:
         """Speed does not depend on what the heads have learnt."""
         folder, config = self.folder / name, HeadsConfig(["sentence", *TAG_HEADS], "score", **sizes)
-        Estimator.on_encoder(encoder, config).save(folder)
+        model = Estimator.on_encoder(encoder, config)
+        if keep:
+            model.keep_layers(keep)
+        model.save(folder)
         load_pair_encoder(encoder).tokenizer.save_pretrained(folder)
         thresholds = {EstimatorScorer.key: dict.fromkeys(TAG_HEADS, 0.5)}
         Manifest("estimator", estimator=config, thresholds=thresholds).write(folder)

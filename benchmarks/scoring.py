@@ -33,6 +33,10 @@ def scoring(bench: Bench) -> list[Row]:
         measured[f"student, {precision}"] = _milliseconds(
             bench, bench.student, few, precision=precision
         )
+    fastest = _precisions(bench)[-1]
+    measured[f"student of 6 layers, {fastest}"] = _milliseconds(
+        bench, bench.half_student, few, precision=fastest
+    )
     if not bench.on_gpu:
         measured["`fast`, int8"] = _milliseconds(bench, bench.encoder, few, precision="int8")
     return against_first(f"ms a segment, of {len(few)}", measured)

@@ -1,6 +1,7 @@
 """The training step, through `selfqe train`, and what surrounds it."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +21,8 @@ from selfqe.jobs.running import run_job
 from selfqe.models.encoder import load_pair_encoder
 from selfqe.segments import Segment
 
+_BEST = ["experiment=best", "optimizer.freeze_steps=1"]  # steps of the head alone are faster
+
 
 def training(bench: Bench) -> list[Row]:
     size, steps = (128, 20) if bench.on_gpu else (32, 2)
@@ -36,6 +39,7 @@ def training(bench: Bench) -> list[Row]:
     tokens = _tokens(bench, pairs) / steps
     for name, overrides in {
         "masked LM": ["data=wmt19_en_de", "mask_ratio=0.15"],
+        "`experiment=best`": ["data=wmt19_en_de", "mask_ratio=0.15", *_BEST],
         "estimator": ["data=wmt19_en_de", "method=estimator"],
         "estimator with CRF": ["experiment=kiwi_doc_iob", "selection.metrics=null"],
     }.items():
@@ -45,9 +49,10 @@ def training(bench: Bench) -> list[Row]:
 
 def _tokens_a_second(bench: Bench, name: str, size: int, overrides: list[str]) -> float:
     """Of the second half of a short run. On a GPU it is compiled, as a long run is."""
-    steps, job = 400 if bench.on_gpu else 8, bench.folder / name.replace(" ", "_")
+    steps, job = 400 if bench.on_gpu else 8, bench.folder / re.sub(r"\W", "_", name)
+    encoder = [] if "experiment=best" in overrides else [f"encoder={bench.encoder}"]
     bench.selfqe(
-        "train", *overrides, f"encoder={bench.encoder}", f"batch_size={size}", "benchmark=sample",
+        "train", *encoder, *overrides, f"batch_size={size}", "benchmark=sample",
         f"trainer.max_steps={steps}", f"trainer.log_every_n_steps={steps // 8}", "logger=csv",
         f"compile={bench.on_gpu}", f"trainer.accelerator={bench.device.type}",
         f"hydra.run.dir={job}",
