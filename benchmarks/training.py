@@ -19,6 +19,7 @@ from selfqe.jobs.checkpoints import Checkpoints
 from selfqe.jobs.entry import compose_job
 from selfqe.jobs.running import run_job
 from selfqe.models.encoder import load_pair_encoder
+from selfqe.models.pretrained import LABSE
 from selfqe.segments import Segment
 
 _BEST = ["experiment=best", "optimizer.freeze_steps=1"]  # steps of the head alone are faster
@@ -36,13 +37,15 @@ def training(bench: Bench) -> list[Row]:
         seconds = bench.seconds(partial(baseline.train_steps, batches, micro))
         measured[name] = 1000 * seconds / steps
         del baseline
-    tokens = _tokens(bench, pairs) / steps
     for name, overrides in {
         "masked LM": ["data=wmt19_en_de", "mask_ratio=0.15"],
         "`experiment=best`": ["data=wmt19_en_de", "mask_ratio=0.15", *_BEST],
         "estimator": ["data=wmt19_en_de", "method=estimator"],
         "estimator with CRF": ["experiment=kiwi_doc_iob", "selection.metrics=null"],
     }.items():
+        encoder = LABSE if "experiment=best" in overrides else bench.encoder
+        overrides.append(f"encoder={encoder}")
+        tokens = _tokens(encoder, pairs) / steps
         measured[name] = 1000 * tokens / _tokens_a_second(bench, name, size, overrides)
     return against_first(f"ms a step of {size}", measured)
 
@@ -50,9 +53,8 @@ def training(bench: Bench) -> list[Row]:
 def _tokens_a_second(bench: Bench, name: str, size: int, overrides: list[str]) -> float:
     """Of the second half of a short run. On a GPU it is compiled, as a long run is."""
     steps, job = 400 if bench.on_gpu else 8, bench.folder / re.sub(r"\W", "_", name)
-    encoder = [] if "experiment=best" in overrides else [f"encoder={bench.encoder}"]
     bench.selfqe(
-        "train", *encoder, *overrides, f"batch_size={size}", "benchmark=sample",
+        "train", *overrides, f"batch_size={size}", "benchmark=sample",
         f"trainer.max_steps={steps}", f"trainer.log_every_n_steps={steps // 8}", "logger=csv",
         f"compile={bench.on_gpu}", f"trainer.accelerator={bench.device.type}",
         f"hydra.run.dir={job}",
@@ -83,7 +85,9 @@ def validation(bench: Bench) -> list[Row]:
     validator, saver = (_EvaluationLoop, "run"), (Checkpoints, "on_train_batch_start")
     with _timing(bench, *validator) as validating, _timing(bench, *saver) as saving:
         run_job(job)
-    step = _tokens(bench, bench.train[: defaults.batch_size]) / median(_speeds(job.folder)[1:])
+    step = _tokens(bench.encoder, bench.train[: defaults.batch_size]) / median(
+        _speeds(job.folder)[1:]
+    )
     checkpoint = median(saving[1:])  # the first step needs none
     share = validating[-1] / (defaults.validate_every * step)
     share += checkpoint / defaults.checkpoint_every
@@ -107,8 +111,8 @@ def _timing(bench: Bench, owner: type, method: str) -> Iterator[list[float]]:
         yield seconds
 
 
-def _tokens(bench: Bench, segments: list[Segment]) -> int:
-    encode = load_pair_encoder(bench.encoder).encode
+def _tokens(encoder: str, segments: list[Segment]) -> int:
+    encode = load_pair_encoder(encoder).encode
     return sum(len(side) for each in segments for side in encode(each))
 
 

@@ -99,7 +99,9 @@ class Inputs:
 
         if "dev" not in benchmark and self._generates_faults:
             # Hold sources out first: a row that is spoilt or turned round no longer shows its own.
-            held_out, rest = split_by_source(parts)
+            held_out, rest = split_by_source(
+                [x.share(*data.share) for x in parts] if mix else parts
+            )
             benchmark["dev"] = Split(without([*guarded, *rest]).without_sources_of(rest))
             corpus = without([*guarded, *held_out]).without_sources_of(held_out)
         else:

@@ -13,9 +13,10 @@ from selfqe.jobs.records import Contents
 from selfqe.jobs.results import record_new_model
 from selfqe.jobs.settings import TrainSettings
 from selfqe.jobs.tracking import Dashboard, tracking
-from selfqe.models.folders import weights_fingerprint
+from selfqe.jobs.upgrading import encoder_fingerprint
+from selfqe.models.architectures import load_config
 from selfqe.models.footprint import release_memory
-from selfqe.models.pretrained import locate
+from selfqe.models.layers import check_layer_count
 from selfqe.process import is_first_process
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.thresholds import Scored
@@ -26,6 +27,8 @@ _DEBUG_SEGMENTS = 16  # segments of each set, under `trainer.fast_dev_run`
 class TrainingTask:
     def __init__(self, job: Job[TrainSettings]) -> None:
         self.job, self.settings = job, job.settings
+        if count := job.settings.encoder_layers:  # now, since labelling may take hours
+            check_layer_count(load_config(job.settings.encoder), count)
         self.inputs = Inputs(job.settings)
         self.checkpoint = job.folder / "checkpoints" / "last.ckpt"
 
@@ -33,7 +36,7 @@ class TrainingTask:
         data = self.inputs.set
         return {
             "data": data.corpus,
-            "encoder": weights_fingerprint([locate(self.settings.encoder)]),
+            "encoder": encoder_fingerprint(self.settings.encoder),
             **{f"{name} set": each.corpus for name, each in data.benchmark.items()},
         }
 

@@ -1,4 +1,4 @@
-"""Jobs and sweeps that began before an upgrade changed a setting of their experiment."""
+"""Jobs and sweeps that began before an upgrade changed their experiment or their encoder."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 from selfqe.errors import InputError
 from selfqe.jobs.job import RECORD, Job, read_record
+from selfqe.jobs.overrides import key_of
 from selfqe.jobs.records import settings_in
+from selfqe.models.folders import weights_fingerprint
+from selfqe.models.pretrained import Name, locate
 
 
 class Former(NamedTuple):
@@ -14,15 +17,23 @@ class Former(NamedTuple):
 
     key: str
     value: str
-    group: str | None = None  # a config group that sets it too
+    other_key: str  # that sets it too
 
 
-_WHOLE_VOCABULARY = Former("method.vocabulary", "all")
+_WHOLE_VOCABULARY = Former("method.vocabulary", "all", "tables.vocabulary")
 _FORMER = {
     "cpu": _WHOLE_VOCABULARY,
     "demo": _WHOLE_VOCABULARY,
     "best": Former("scheduler._target_", "selfqe.training.optimizing.linear", "scheduler"),
 }
+# The ready-made model with and without its difficulty layer, which training does not read.
+_SAME_START = {"3d9310b39d19e959": "b1d92a021194e810"}
+
+
+def encoder_fingerprint(name: Name) -> str:
+    """It is the same for encoders from which training goes the same way."""
+    own = weights_fingerprint([locate(name)])
+    return _SAME_START.get(own, own)
 
 
 def as_it_began(job: Job) -> Job:
@@ -43,8 +54,8 @@ def as_it_began(job: Job) -> Job:
 
 
 def _left_to_the_experiment(overrides: Mapping[str, str]) -> Former | None:
-    former = _FORMER.get(overrides.get("experiment", ""))
-    return former if former and {former.key, former.group}.isdisjoint(overrides) else None
+    former, named = _FORMER.get(overrides.get("experiment", "")), set(map(key_of, overrides))
+    return former if former and not {former.key, former.other_key} & named else None
 
 
 def _records(job: Job) -> Iterator[dict[str, Any]]:

@@ -51,9 +51,11 @@ class Mix:
         return [corpus for each in self._used() for corpus in _corpora(each.data, "train")]
 
     def training_set(self) -> Corpus:
-        if not (corpus := self.corpus("train")):
+        # A spoilt row no longer shows which share it is of, so such a mix takes its share first.
+        first = any(each.source == "faults" for each in self._used())
+        if not (corpus := (self if first else replace(self, share=(0, 1))).corpus("train")):
             raise ConfigError("no part of the mix has a training set and a weight above 0")
-        return corpus
+        return corpus if first else corpus.share(*self.share)
 
     def corpus(self, split: str) -> Corpus | None:
         """For dev it is small, and made from those of the named sets that have a dev set."""
@@ -72,7 +74,7 @@ class Mix:
         parts = []
         for index, corpus in enumerate(corpora):
             weight = own.weight if split == "train" else _share_for_dev(corpus)
-            if own.source == "faults":  # a spoilt row no longer shows which share it is of
+            if own.source == "faults":
                 parts.append(own.generated(corpus.share(*share), self.encoder, weight, guarded))
             else:
                 labelled = own.label(corpus, self.translator, self.encoder)

@@ -25,7 +25,8 @@ class Difficulty(nn.Linear):
         means = side_means(middle, packed)
         tokens = packed.tokens.boundaries.diff()[: len(means)]
         trust = ((tokens - _SHORT) / (_LONG - _SHORT)).clamp(0, 1)
-        return trust * super().forward(means).squeeze(1)
+        has_both_sides = packed.translation.counts * packed.source.counts > 0
+        return trust * has_both_sides * super().forward(means).squeeze(1)
 
 
 def side_means(hidden: Tensor, packed: Packed) -> Tensor:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from threading import get_ident
 from typing import Any, Self
 
 import torch
@@ -77,10 +78,14 @@ class PackedModel(nn.Module):
         if not self.packed:
             raise ModelError(f"selfqe cannot read the middle layers of {self.name}")
         _, stack = stack_of(self.transformer.base_model)
-        outputs = []
-        with stack[layer - 1].register_forward_hook(lambda _, __, x: outputs.append(x[0])):
+        outputs: dict[int, Tensor] = {}  # by thread, since others may be scoring with this model
+
+        def keep(_: nn.Module, __: Any, output: Any) -> None:
+            outputs[get_ident()] = output[0]
+
+        with stack[layer - 1].register_forward_hook(keep):
             last = self.encode(tokens)
-        return last, outputs[0].view_as(last)
+        return last, outputs[get_ident()].view_as(last)
 
     def _encode_packed(self, tokens: Tokens) -> Tensor:
         base_model, device = self.transformer.base_model, tokens.ids.device

@@ -23,12 +23,16 @@ def keep_lowest_layers(base_model: Any, count: int) -> None:
     config, (_, stack) = base_model.config, stack_of(base_model)
     if len(stack) != config.num_hidden_layers:  # such as ALBERT, which repeats one layer
         raise ConfigError(f"selfqe cannot drop layers of {config.model_type}")
-    if not 1 <= count <= len(stack):
-        raise ConfigError(f"encoder_layers must be from 1 to the encoder's own {len(stack)}")
+    check_layer_count(config, count)
     del stack[count:]
     config.num_hidden_layers = count
     if getattr(config, "layer_types", None):
         config.layer_types = config.layer_types[:count]
+
+
+def check_layer_count(config: Any, count: int) -> None:
+    if not 1 <= count <= (most := config.num_hidden_layers):
+        raise ConfigError(f"encoder_layers must be from 1 to the encoder's own {most}")
 
 
 def stack_of(base_model: Any) -> tuple[str, nn.ModuleList]:

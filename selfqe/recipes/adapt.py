@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -146,11 +146,11 @@ class Adaptation:
         paths = [self._work / f"corpus-{number}.jsonl" for number in range(len(flags))]
         for path, flag in zip(paths, flags, strict=True):
             write_lines(path, (_json_line(each) for each in rest if each.pretokenized == flag))
-        folder = run_job(self._training(paths, flags)).model
-        manifest = Manifest.read(folder)
-        manifest.int8 = manifest.origin.get("encoder") == LABSE  # no other encoder was measured
-        manifest.write(folder)
-        return folder
+        job = run_job(self._training(paths, flags))
+        network = [job.config[key] for key in ("encoder", "encoder_layers", "adapter")]
+        if network == [LABSE, None, None]:  # no other was measured in int8
+            replace(Manifest.read(job.model), int8=True).write(job.model)
+        return job.model
 
     def _training(self, paths: Sequence[Path], pretokenized: Sequence[bool]) -> Job:
         fixed = [

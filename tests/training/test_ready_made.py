@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -6,6 +7,7 @@ from support import SAMPLE, save_untrained_adapter
 
 from selfqe import load
 from selfqe.data.lines import read_pairs
+from selfqe.jobs.upgrading import encoder_fingerprint
 from selfqe.models.pretrained import ready_made_folder
 from selfqe.recipes.difficulty import fit_difficulty, linear_fit
 from selfqe.recipes.ready_made import allowance_for, finish
@@ -73,6 +75,23 @@ def test_the_shipped_folder_is_small_and_ready_to_use(monkeypatch):
     assert sum(file.stat().st_size for file in folder.iterdir()) < 10_000_000
     assert manifest.thresholds["one pass"].keys() == {"words", "gaps", "source", "segment"}
     assert "languages" not in manifest.origin
+
+
+def test_jobs_that_began_from_it_before_it_had_a_difficulty_layer_go_on(monkeypatch):
+    monkeypatch.delenv("SELFQE_READY_MADE")
+    assert encoder_fingerprint("ready-made") == "b1d92a021194e810"
+
+
+def test_threads_do_not_see_each_others_middle_layer(tiny_bert, tmp_path):
+    model = load(save_untrained_adapter(tmp_path, tiny_bert), precision="fp32")
+    good = list(read_pairs(SAMPLE / "dev.src", SAMPLE / "dev.pe"))
+    fit_difficulty(model.scorer, [hard_if_it_has("the", good)], good)
+
+    def score(segment):
+        return model.scorer.predict([segment])[0].score
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(score, good)) == pytest.approx(list(map(score, good)), abs=1e-5)
 
 
 @pytest.mark.weights

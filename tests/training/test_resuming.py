@@ -24,7 +24,7 @@ from training.harness import (
 
 import selfqe as api
 from selfqe.cli.main import main
-from selfqe.jobs import fitting
+from selfqe.jobs import training_task
 from selfqe.training import QEDataModule, QEModule
 
 
@@ -71,7 +71,9 @@ def test_a_stop_in_the_last_step_does_not_train_again(train, left_alone, monkeyp
 
 def test_a_stop_in_the_final_scoring_does_not_train_again(train, left_alone, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "tune_and_measure", lambda *_: signal.raise_signal(signal.SIGTERM))
+        patch.setattr(
+            training_task, "tune_and_measure", lambda *_: signal.raise_signal(signal.SIGTERM)
+        )
         assert train().status == 143
     assert not Path("job/checkpoints/last.ckpt").exists()
     assert "Step" not in train().err

@@ -68,6 +68,15 @@ def test_a_job_of_experiment_best_keeps_its_linear_decay(selfqe, quick):
     assert "optimizing.late" in other.refusal()
 
 
+@pytest.mark.parametrize("key", ["++method.vocabulary", "tables.vocabulary"])
+def test_a_sweep_over_the_vocabulary_is_not_taken_for_an_old_one(selfqe, quick, key):
+    sweep = selfqe(
+        "train", "-m", "experiment=cpu", *quick, f"{key}=all,corpus", "hydra.sweep.dir=s"
+    )
+    assert sweep.status == 0, sweep.err
+    assert len(jobs_of("s")) == 2 and len(list(Path("s").rglob("pieces.json"))) == 1
+
+
 def test_its_finished_job_can_be_extended(selfqe):
     finished = jobs_of("sweep")[0]
     selfqe("train", *RECIPE, "seed=1", "trainer.max_steps=8", f"hydra.run.dir={finished}").json()
