@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from selfqe.encoding.words import split_words
 from selfqe.errors import InputError
 from selfqe.evaluation.default_thresholds import set_thresholds_from
 from selfqe.labelling.trial import Case
@@ -29,7 +30,8 @@ from selfqe.segments import Labels, Segment
 # members no weight. So each is first fitted alone, and the joint fit stays close to that.
 _SENTENCE_PENALTY, _TAG_PENALTY, _JOINT_PENALTY = 0.03, 0.003, 0.1
 # A member that was trained on such faults seems better still, so its share of the weight is capped.
-_MOST_IF_REHEARSED = 1 / 3
+# That is for sentences. Short strings give the others little to count or align, and it is the best.
+_USUAL_WORDS, _MOST_IF_REHEARSED = (6, 12), (1, 1 / 3)
 _FAULT_WEIGHT = 0.03  # among words, where one wholly wrong sentence would outvote many slips
 _OMISSION_WEIGHT = 2  # beside a masked LM, which finds every other fault and would hide these
 # A source that the corpus covers less than all but this share of its own is of another kind of
@@ -61,7 +63,9 @@ def tune_blend(model: Model, trial: Sequence[Case], rehearsed: int | None = None
         ]
         trust = dict.fromkeys(fading, (0.0, 1.0)) if head == SENTENCE else fading
         if fitted := _fit(examples, head, trust, len(scorer.members)):
-            sums[head] = fitted if rehearsed is None else _capped(fitted, rehearsed)
+            sums[head] = (
+                fitted if rehearsed is None else _capped(fitted, rehearsed, _cap_for(trial))
+            )
     if SENTENCE not in sums:
         raise InputError(_UNREADABLE)
     scorer.blend = model.manifest.blend = Blend(sums=sums)
@@ -101,16 +105,21 @@ def _fit(
     return fit_sum(examples, head, _JOINT_PENALTY, context=context, prior=Sum(0, terms))
 
 
-def _capped(fitted: Sum, member: int) -> Sum:
+def _cap_for(trial: Sequence[Case]) -> float:
+    words = [len(split_words(x.source, x.pretokenized)) for x, kind in trial if kind == "good"]
+    return float(np.interp(np.median(words or [0]), _USUAL_WORDS, _MOST_IF_REHEARSED))
+
+
+def _capped(fitted: Sum, member: int, most: float) -> Sum:
     """What the member has above its share goes to the others, in proportion to what they have."""
     evidence = [term for term in fitted.terms if term.name != SHORTNESS]
     own = [term for term in evidence if term.name.startswith(f"{member}.")]
     total = sum(term.weight for term in evidence)
     share = sum(term.weight for term in own) / total if total else 0
-    if not _MOST_IF_REHEARSED < share < 1:  # at 1, no other member is of any use
+    if not most < share < 1:  # at 1, no other member is of any use
         return fitted
-    factors = {term.name: (1 - _MOST_IF_REHEARSED) / (1 - share) for term in evidence}
-    factors |= {term.name: _MOST_IF_REHEARSED / share for term in own}
+    factors = {term.name: (1 - most) / (1 - share) for term in evidence}
+    factors |= {term.name: most / share for term in own}
     terms = [replace(x, weight=x.weight * factors.get(x.name, 1)) for x in fitted.terms]
     return replace(fitted, terms=terms)
 

@@ -31,7 +31,8 @@ def keep_lowest_layers(base_model: Any, count: int) -> None:
 
 
 def check_layer_count(config: Any, count: int) -> None:
-    if not 1 <= count <= (most := config.num_hidden_layers):
+    most = config.num_hidden_layers
+    if not 1 <= count <= most:
         raise ConfigError(f"encoder_layers must be from 1 to the encoder's own {most}")
 
 

@@ -48,8 +48,8 @@ def good_pairs_of(split: str) -> list[Segment]:
 
 
 def judged_sets() -> list[list[Segment]]:
-    sets = (list(load_named(name, "train").read()) for name in GROUPS["wmt20_da"])
-    return [Random(0).sample(segments, _JUDGED) for segments in sets]
+    sets = (load_named(name, "train") for name in GROUPS["wmt20_da"])
+    return [Random(0).sample(list(corpus.read()), _JUDGED) for corpus in sets if corpus]
 
 
 def allowance_for(lengths: NDArray, scores: NDArray) -> float:

@@ -113,7 +113,13 @@ def test_an_omission_counts_double_only_for_the_sentence_and_beside_a_masked_lm(
 def test_a_member_that_was_trained_on_such_faults_gets_at_most_a_third(before, after):
     names = "0.usual", "0.stems", "1.aligned", "2.score", "shortness"
     fitted = Sum(1, [WeightedInput(name, x, 0, 1) for name, x in zip(names, before, strict=True)])
-    assert [x.weight for x in self_tuning._capped(fitted, 2).terms] == pytest.approx(after)
+    assert [x.weight for x in self_tuning._capped(fitted, 2, 1 / 3).terms] == pytest.approx(after)
+
+
+@pytest.mark.parametrize(("words", "cap"), [(3, 1), (9, 2 / 3), (20, 1 / 3)])
+def test_the_cap_is_lifted_for_a_corpus_of_short_strings(words, cap):
+    trial = [Case(Segment("word " * words, "Wort"), "good"), Case(Segment("a", "b"), "fault")]
+    assert self_tuning._cap_for(trial) == pytest.approx(cap)
 
 
 @pytest.mark.parametrize(
