@@ -12,11 +12,14 @@ from selfqe.errors import ConfigError, TrainingError
 from selfqe.evaluation.dev_figures import DevFigures, Validation, scoring_precision
 from selfqe.models.encoder import PackedModel
 from selfqe.models.footprint import release_memory
+from selfqe.process import return_freed_memory
 from selfqe.scoring.loading import Loader
 from selfqe.scoring.settings import PRESETS, Scoring
 from selfqe.training.backward import AlreadyBackward, backward_in_micro_batches
 from selfqe.training.batches import Batch
 from selfqe.training.optimizing import Optimizer
+
+_STEPS_BETWEEN_TRIMS = 10
 
 
 class QEModule(LightningModule):
@@ -92,11 +95,14 @@ class QEModule(LightningModule):
             self.log("train/grad_norm", torch.nn.utils.get_total_norm(gradients) / scale)
 
     def on_train_batch_end(self, *_: Any) -> None:
+        if self.device.type == "cpu" and self.global_step % _STEPS_BETWEEN_TRIMS == 0:
+            return_freed_memory()  # batches differ in size, and leave ever more holes in the heap
         if self.global_step >= self.optimizer.steps:
             self.trainer.should_stop = True  # so that Lightning logs and validates the last step
 
     def on_validation_epoch_start(self) -> None:
         self.check_weights()
+        return_freed_memory()
         precision = scoring_precision(str(self.trainer.precision))
         loader = Loader(self.scoring.choice, precision, self.device, self.data.seed)
         self.dev = DevFigures(self.model, self.data.set, loader, self.scoring, self.flag_share)
