@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from selfqe.review.checks import check
     from selfqe.scoring.loading import load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Assessment", "Issue", "Segment", "SelfQEError", "Word", "check", "load", "train"]
 
 
