@@ -35,7 +35,7 @@ def main() -> None:
     axes.margins(0.25, 0.15)
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False, fontsize=8)
+    axes.legend(loc="lower left", frameon=False, fontsize=8)
     figure.savefig(DOCS / "quality.png", dpi=120)
 
 

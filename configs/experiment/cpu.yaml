@@ -1,7 +1,7 @@
 # @package _global_
 # A masked LM in minutes, without a GPU.
 tables:
-  vocabulary: corpus # a masked LM's. With all of mBERT's pieces, training needs over 5 GB.
+  vocabulary: corpus # a masked LM's. All of mBERT's pieces would need more memory.
 batch_size: 16
 mask_ratio: [0.15, 0.75]
 optimizer:
